@@ -1,0 +1,1 @@
+"""Data definitions that every other layer shares. Imports nothing else from the package."""

@@ -1,0 +1,72 @@
+"""Figures as numbers. Renderers draw these specs and compute nothing."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+
+class Series(Struct, frozen=True):
+    name: str
+    values: list[float]
+
+
+class Marker(Struct, frozen=True):
+    """A vertical line."""
+
+    label: str
+    x: float
+    style: Literal["solid", "dotted"]
+
+
+class Histogram(Struct, frozen=True, tag="histogram"):
+    """Shares of rows between `edges`, which has one more entry than each series. Bins can differ in width.
+
+    The outer bins also hold whatever lies beyond them.
+    """
+
+    edges: list[float]
+    series: list[Series]
+    x_label: str = ""
+    markers: list[Marker] = []
+
+
+class Bars(Struct, frozen=True, tag="bars"):
+    """Shares of rows per label."""
+
+    labels: list[str]
+    series: list[Series]
+
+
+class Timeline(Struct, frozen=True, tag="timeline"):
+    """Rows per period, from each ISO date in `starts` to the next."""
+
+    starts: list[str]
+    series: list[Series]
+    y_label: str = ""
+
+
+class Panel(Struct, frozen=True):
+    name: str
+    values: list[list[float | None]]
+
+
+class HeatMaps(Struct, frozen=True, tag="heat_maps"):
+    """Matrices that share their labels and one colour range. A null cell is undefined or withheld."""
+
+    rows: list[str]
+    columns: list[str]
+    panels: list[Panel]
+    range: tuple[float, float]
+    row_label: str = ""
+    column_label: str = ""
+
+
+class Figure(Struct, frozen=True):
+    id: str
+    kind: Literal["numeric", "categorical", "histogram", "schema"]
+    group: str
+    title: str
+    caption: str
+    data: Histogram | Bars | Timeline | HeatMaps
+    table: str | None = None
+    column: str | None = None
