@@ -1,0 +1,1 @@
+"""From files and frames to typed tables that can be compared."""
