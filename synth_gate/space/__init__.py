@@ -1,0 +1,1 @@
+"""Tables as numbers: encoding, bins, the distance and the neighbour search."""

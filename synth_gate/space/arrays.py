@@ -1,0 +1,42 @@
+"""Array types, and seeded randomness."""
+
+import zlib
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+Hashes = NDArray[np.uint64]
+
+
+def stream(seed: int, purpose: str) -> np.random.Generator:
+    """A generator of its own per purpose, so that no result depends on what ran before it."""
+    return np.random.default_rng([seed % 2**64, zlib.crc32(purpose.encode())])
+
+
+def hash_rows(values: Floats) -> Hashes:
+    """One 64-bit hash per row of a columns × rows matrix. Stable across library versions."""
+    hashes = np.zeros(values.shape[1], np.uint64)
+    for column in values:
+        # Adding zero turns -0.0 into 0.0, and NaN has many bit patterns.
+        hashes ^= np.where(np.isnan(column), np.inf, column + 0.0).astype(np.float64).view(np.uint64)
+        for shift, multiplier in ((32, 0xBF58476D1CE4E5B9), (29, 0x94D049BB133111EB)):
+            hashes ^= hashes >> np.uint64(shift)
+            hashes *= np.uint64(multiplier)
+        hashes += np.uint64(0x9E3779B97F4A7C15)
+    return hashes
+
+
+def locate(wanted: NDArray[Any], distinct: NDArray[Any]) -> Ints:
+    """The position of each wanted value among sorted `distinct` values, or -1."""
+    if not len(distinct):
+        return np.full(len(wanted), -1)
+    positions = np.searchsorted(distinct, wanted).clip(max=len(distinct) - 1)
+    return np.where(distinct[positions] == wanted, positions, -1)
+
+
+def present(values: Floats) -> Floats:
+    return values[~np.isnan(values)]
