@@ -1,0 +1,1 @@
+"""From group results to scores, findings and a verdict."""

@@ -1,0 +1,92 @@
+"""The tables under comparison, and the work on them that several metrics share."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from synth_gate.space.arrays import Ints, stream
+from synth_gate.space.bins import Bins, fit_bins
+from synth_gate.space.combinations import Combinations, choose_combinations
+from synth_gate.space.encoding import Encoded, encode, fit_axis
+from synth_gate.space.neighbours import Found, Index
+from synth_gate.tables.conform import Conformed
+from synth_gate.tables.kinds import MEASURED, Column
+from synth_gate.tables.prepare import RealSide
+
+BALL = 5
+BINNED_ROWS = 100_000
+
+
+@dataclass(frozen=True)
+class EqualSamples:
+    """A real and a synthetic sample of one size, and the neighbours within and between them."""
+
+    real: Index
+    synthetic: Index
+    real_to_real: Found
+    real_to_synthetic: Found
+    synthetic_to_real: Found
+
+
+class Comparison:
+    """Everything that a metric group reads. Shared results are computed on first use."""
+
+    def __init__(self, real_side: RealSide, synthetic_table: Conformed, sample_size: int, seed: int) -> None:
+        self.config, self.sample_size, self.seed = real_side.config, sample_size, seed
+        self.all_columns = real_side.columns
+        self.real_table, self.control_table = real_side.training, real_side.control
+        self.synthetic_table = synthetic_table
+        self.columns: list[Column] = [c for c in real_side.columns if c.name not in synthetic_table.missing]
+        self.axes = [
+            fit_axis(self.real_table.frame[c.name], c.kind) for c in self.columns if c.kind in MEASURED
+        ]
+        self.names = [axis.name for axis in self.axes]
+        self.real = self._encode(self.real_table, "real")
+        self.synthetic = self._encode(synthetic_table, "synthetic")
+        self.control = self._encode(self.control_table, "control") if self.control_table else None
+        self.equal_size = min(sample_size, len(self.real), len(self.synthetic))
+        self.size_ratio = len(self.synthetic) / len(self.real)
+
+    def rng(self, purpose: str) -> np.random.Generator:
+        return stream(self.seed, purpose)
+
+    def _encode(self, table: Conformed, role: str) -> Encoded:
+        return encode(table.frame, self.axes, self.rng(role))
+
+    @cached_property
+    def samples(self) -> EqualSamples:
+        real, synthetic = (Index(table.points[: self.equal_size]) for table in (self.real, self.synthetic))
+        return EqualSamples(
+            real=real,
+            synthetic=synthetic,
+            real_to_real=real.nearest_others(np.arange(len(real)), BALL),
+            real_to_synthetic=synthetic.nearest(real.points, 1),
+            synthetic_to_real=real.nearest(synthetic.points, 2),
+        )
+
+    @cached_property
+    def bins(self) -> list[Bins]:
+        return [fit_bins(axis, values) for axis, values in zip(self.axes, self.real.values, strict=True)]
+
+    def binned(self, table: Encoded) -> Ints:
+        """Columns × rows of bin codes."""
+        columns = zip(self.bins, table.values[:, :BINNED_ROWS], strict=True)
+        return np.stack([bins.codes(values) for bins, values in columns])
+
+    @cached_property
+    def real_codes(self) -> Ints:
+        return self.binned(self.real)
+
+    @cached_property
+    def synthetic_codes(self) -> Ints:
+        return self.binned(self.synthetic)
+
+    @cached_property
+    def varying(self) -> Ints:
+        """The columns that hold more than one value in the real table, null included."""
+        return np.flatnonzero(np.ptp(self.real.points, axis=0) > 0)
+
+    @cached_property
+    def combinations(self) -> Combinations:
+        return choose_combinations(self.real_codes, self.rng("combinations"))

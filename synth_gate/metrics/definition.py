@@ -1,0 +1,147 @@
+"""How a metric is declared, and what a group of metrics returns."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+import numpy as np
+
+from synth_gate.model.bands import COLOURS, Band, Scale
+from synth_gate.model.evaluation import Finding, Metric, Reason, Table, TextBlock
+from synth_gate.model.figures import Figure
+
+NO_CONTROL = "It needs a control set: real rows that the synthesizer never saw."
+
+
+class Noise(NamedTuple):
+    """What a fresh sample of real rows gets at these sizes, and the 99.9% range of that."""
+
+    expected: float
+    low: float
+    high: float
+
+    def clipped(self, low: float = 0.0, high: float = 1.0) -> "Noise":
+        return Noise(*(min(high, max(low, value)) for value in self))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Definition:
+    """One metric. `description` is for the reader of a report, and `formula` for the manual.
+
+    `caps` says from which band down the metric is decisive.
+    """
+
+    key: str
+    score: str
+    label: str
+    description: str
+    formula: str
+    scale: Scale | None
+    weight: float
+    caps: Literal["poor", "critical"] | None = None
+    needs_control: bool = False
+    points_are_percent: bool = False
+
+    def measured(
+        self,
+        value: float,
+        *,
+        noise: Noise | None = None,
+        within_noise: bool | None = None,
+        interval: tuple[float, float] | None = None,
+        columns: Sequence[str] = (),
+        detail: dict[str, Any] | None = None,
+    ) -> Metric:
+        """Grade `value`. An attack is graded at the favourable end of its `interval`."""
+        if not math.isfinite(value):
+            raise FloatingPointError(f"{self.key} came out as {value}")
+        value, interval, noise = plain(value), plain(interval), noise and Noise(*plain(noise))
+        band, points = None, None
+        if within_noise is None:
+            within_noise = noise is not None and self.explains(noise, value)
+        if self.scale is not None:
+            graded = interval[self.scale.direction == "higher"] if interval else value
+            band, points = self.scale.grade(graded)
+        if self.points_are_percent:
+            points = 100 * min(1.0, max(0.0, value))
+        return self._metric(
+            value=value,
+            band=band,
+            applicable=True,
+            points=100.0 if within_noise and band else plain(points),
+            reference=noise and noise.expected,
+            reference_interval=noise and (noise.low, noise.high),
+            interval=interval and (interval[0], interval[1]),
+            within_noise=bool(within_noise),
+            columns=list(columns),
+            detail=plain(detail or {}),
+        )
+
+    def not_applicable(self, reason: str) -> Metric:
+        return self._metric(value=None, band=None, applicable=False, reason=reason)
+
+    def explains(self, noise: Noise, value: float) -> bool:
+        """Whether `value` is no worse than a fresh sample of real rows can be."""
+        direction = self.scale.direction if self.scale else "higher"
+        return (direction == "lower" or value >= noise.low) and (direction == "higher" or value <= noise.high)
+
+    def is_capping(self, metric: Metric) -> bool:
+        if self.caps is None or metric.within_noise:
+            return False
+        return metric.band == "critical" or metric.band == self.caps
+
+    def _metric(self, **fields: Any) -> Metric:
+        return Metric(
+            key=self.key,
+            group=self.score,
+            label=self.label,
+            direction=self.scale.direction if self.scale else "higher",
+            description=self.description,
+            decisive=self.caps is not None,
+            needs_control=self.needs_control,
+            **fields,
+        )
+
+
+class GroupResult(msgspec.Struct):
+    metrics: list[Metric] = []
+    tables: dict[str, Table] = {}
+    figures: list[Figure] = []
+    findings: list[Finding] = []
+    blockers: list[Reason] = []
+    texts: list[TextBlock] = []
+    sample_sizes: dict[str, int] = {}
+
+
+def merge(results: Iterable[GroupResult]) -> GroupResult:
+    merged = GroupResult()
+    for result in results:
+        for field in GroupResult.__struct_fields__:
+            part = getattr(merged, field)
+            (part.update if isinstance(part, dict) else part.extend)(getattr(result, field))
+    return merged
+
+
+def plain(value: Any) -> Any:
+    """Built-in types that survive JSON unchanged: six significant digits, lists, and null for NaN."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, float):
+        return float(f"{value:.6g}") + 0.0 if math.isfinite(value) else None
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return value
+
+
+def is_red(band: Band | None) -> bool:
+    return COLOURS[band] == "red"
+
+
+def listed(names: Sequence[str], limit: int = 5) -> str:
+    """Column names for a sentence."""
+    shown = ", ".join(f"“{name}”" for name in names[:limit])
+    return shown if len(names) <= limit else f"{shown} and {len(names) - limit} more"

@@ -1,0 +1,59 @@
+"""Whether synthetic rows lie nearer to the rows that were trained on than to those that were not."""
+
+import numpy as np
+
+from synth_gate.metrics.chance import around
+from synth_gate.metrics.comparison import Comparison
+from synth_gate.metrics.definition import NO_CONTROL, Definition, GroupResult
+from synth_gate.metrics.privacy.distances import quantile_noise
+from synth_gate.metrics.privacy.searches import nearest_ratio
+from synth_gate.model.bands import lower
+from synth_gate.model.evaluation import Finding
+from synth_gate.space.neighbours import Index
+
+DCR_SHARE = Definition(
+    key="dcr_share",
+    score="privacy",
+    label="Closer to training (DCR share)",
+    description="Share of synthetic rows nearer to a training row than to a control row. 0.5 is ideal.",
+    formula="The share of synthetic rows whose nearest training row is nearer than their nearest control row, "
+    "with both tables cut to one size and ties counting half.",
+    scale=lower(0.5, excellent=0.52, good=0.535, fair=0.55, poor=0.65, critical=1),
+    weight=2,
+    caps="poor",
+    needs_control=True,
+)
+
+
+def measure(comparison: Comparison) -> GroupResult:
+    if comparison.control is None:
+        return GroupResult([DCR_SHARE.not_applicable(NO_CONTROL)])
+    size = min(len(comparison.real), len(comparison.control))
+    training, control = (Index(table.points[:size]) for table in (comparison.real, comparison.control))
+    asked = comparison.synthetic.points[: comparison.sample_size]
+    to_training, to_control = training.nearest(asked, 2), control.nearest(asked, 1)
+    side = np.sign(to_control.distances[:, 0] - to_training.distances[:, 0])
+    # Chance decides on which side each real row falls, and takes all the synthetic rows near it along.
+    followers = np.bincount(
+        np.where(side > 0, to_training.rows[:, 0], size + to_control.rows[:, 0])[side != 0]
+    )
+    error = float((followers**2).sum()) ** 0.5 / (2 * len(asked))
+
+    held_out = training.nearest(control.points[: comparison.sample_size], 2).distances
+    detail, findings = {}, []
+    for name, ours, theirs in (
+        ("dcr", to_training.distances[:, 0], held_out[:, 0]),
+        ("nndr", nearest_ratio(to_training.distances), nearest_ratio(held_out)),
+    ):
+        value, noise = float(np.quantile(ours, 0.05)), quantile_noise(theirs, 0.05, len(ours))
+        detail |= {f"{name}_synthetic": value, f"{name}_control": noise.expected}
+        if value < noise.low:
+            text = (
+                f"The closest synthetic rows are nearer to training rows than control rows are: "
+                f"5th-percentile {name.upper()} {value:.3g} against {noise.expected:.3g}."
+            )
+            findings.append(Finding("warning", DCR_SHARE.key, text))
+    metric = DCR_SHARE.measured(
+        0.5 + float(side.mean()) / 2, noise=around(0.5, error).clipped(), detail=detail
+    )
+    return GroupResult([metric], findings=findings, sample_sizes={"dcr_share": size})

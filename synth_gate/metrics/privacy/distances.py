@@ -1,0 +1,129 @@
+"""How close synthetic rows come to real ones, on samples of equal size."""
+
+import numpy as np
+
+from synth_gate.metrics.chance import around, share_error, z_score
+from synth_gate.metrics.charts import histogram
+from synth_gate.metrics.comparison import Comparison, EqualSamples
+from synth_gate.metrics.definition import Definition, GroupResult, Noise, plain
+from synth_gate.metrics.privacy.searches import nearest_ratio
+from synth_gate.model.bands import higher
+from synth_gate.model.evaluation import Metric
+from synth_gate.model.figures import Figure, Marker
+from synth_gate.space.arrays import Floats
+
+RELATIVE_DCR = Definition(
+    key="relative_dcr",
+    score="privacy",
+    label="Relative DCR",
+    description="How near synthetic rows come to real rows, against how near real rows come to each other.",
+    formula="The 5th percentile of each real row's distance to its nearest synthetic row, over the same "
+    "percentile of its distance to the nearest other real row. Not applicable when the latter is 0.",
+    scale=higher(excellent=0.95, fair=0.8, poor=0.5, critical=0),
+    weight=1,
+)
+NNDR = Definition(
+    key="nndr",
+    score="privacy",
+    label="Nearest-neighbour ratio (NNDR)",
+    description="Whether synthetic rows sit between real rows (near 1) or next to a single one (near 0).",
+    formula="The 75th percentile, over synthetic rows, of the nearest real distance over the second nearest. "
+    "0/0 counts as 1, because two equal real rows single out no one. The reference is the real rows' own.",
+    scale=higher(excellent=0.7, fair=0.1, critical=0),
+    weight=1,
+)
+AUTHENTICITY = Definition(
+    key="authenticity",
+    score="privacy",
+    label="Authenticity",
+    description="Whether synthetic rows keep as far from real rows as other real rows do.",
+    formula="The share of synthetic rows strictly farther from their nearest real row than that row is from "
+    "its own nearest real row, over the same share among real rows. Not applicable when the latter is 0.",
+    scale=higher(excellent=0.9, fair=0.7, poor=0.3, critical=0),
+    weight=1,
+)
+REPEATS = "Real rows repeat too often for a distance to mean anything here."
+
+
+def measure(comparison: Comparison) -> GroupResult:
+    samples = comparison.samples
+    to_real, to_synthetic = samples.real_to_real.distances[:, 0], samples.real_to_synthetic.distances[:, 0]
+    real_ratios = nearest_ratio(samples.real_to_real.distances)
+    ratios = nearest_ratio(samples.synthetic_to_real.distances)
+    return GroupResult(
+        metrics=[_relative_dcr(to_real, to_synthetic), _nndr(real_ratios, ratios), _authenticity(samples)],
+        figures=[_dcr_figure(to_real, to_synthetic), _nndr_figure(real_ratios, ratios)],
+        sample_sizes={"neighbours": comparison.equal_size},
+    )
+
+
+def quantile_noise(values: Floats, level: float, other_rows: int) -> Noise:
+    """Where another sample's quantile can fall. Neighbours come in pairs, which halves the rows' worth."""
+    reach = z_score() * share_error(level, len(values) / 2, other_rows)
+    expected, low, high = np.quantile(values, np.clip([level, level - reach, level + reach], 0, 1))
+    return Noise(float(expected), float(low) if reach < level else 0.0, float(high))
+
+
+def _relative_dcr(to_real: Floats, to_synthetic: Floats) -> Metric:
+    own = quantile_noise(to_real, 0.05, len(to_synthetic))
+    if own.expected == 0:
+        return RELATIVE_DCR.not_applicable(REPEATS)
+    raw = float(np.quantile(to_synthetic, 0.05))
+    noise = Noise(*(end / own.expected for end in own))
+    return RELATIVE_DCR.measured(
+        raw / own.expected,
+        noise=noise,
+        within_noise=raw > 0 and raw >= own.low,
+        detail={"real_to_synthetic": raw, "real_to_real": own.expected},
+    )
+
+
+def _nndr(real: Floats, synthetic: Floats) -> Metric:
+    return NNDR.measured(
+        float(np.quantile(synthetic, 0.75)),
+        noise=quantile_noise(real, 0.75, len(synthetic)),
+        detail={"percentile_5": np.quantile(synthetic, 0.05), "real_percentile_5": np.quantile(real, 0.05)},
+    )
+
+
+def _authenticity(samples: EqualSamples) -> Metric:
+    distances, rows = samples.real_to_real
+    nearest = rows[:, 0]
+    # A real row is judged as a newcomer, so it cannot be its neighbour's own neighbour.
+    mutual = rows[nearest, 0] == np.arange(len(rows))
+    own = float((distances[:, 0] > distances[nearest, mutual.astype(int)]).mean())
+    if own == 0:
+        return AUTHENTICITY.not_applicable(REPEATS)
+    found = samples.synthetic_to_real
+    share = float((found.distances[:, 0] > distances[found.rows[:, 0], 0]).mean())
+    noise = around(1.0, share_error(own, len(rows) / 2, len(rows)) / own).clipped(high=np.inf)
+    return AUTHENTICITY.measured(share / own, noise=noise, detail={"synthetic": share, "real": own})
+
+
+def _dcr_figure(to_real: Floats, to_synthetic: Floats) -> Figure:
+    markers = [
+        Marker("5th percentile, to synthetic", plain(np.quantile(to_synthetic, 0.05)), "solid"),
+        Marker("5th percentile, to real", plain(np.quantile(to_real, 0.05)), "dotted"),
+    ]
+    return Figure(
+        id="dcr",
+        kind="histogram",
+        group="privacy",
+        title="Distance to the closest record",
+        caption="Each real row's distance to the nearest other real row, and to the nearest synthetic row. "
+        "A synthetic peak left of the real one means copies.",
+        data=histogram(to_real, to_synthetic, "distance", markers),
+    )
+
+
+def _nndr_figure(real: Floats, synthetic: Floats) -> Figure:
+    markers = [Marker("75th percentile, synthetic", plain(np.quantile(synthetic, 0.75)), "solid")]
+    return Figure(
+        id="nndr",
+        kind="histogram",
+        group="privacy",
+        title="Nearest-neighbour distance ratio",
+        caption="The distance to the nearest real row over that to the second nearest. "
+        "Rows near 0 sit next to one real row.",
+        data=histogram(real, synthetic, "ratio", markers, np.arange(21) / 20),
+    )

@@ -1,0 +1,69 @@
+"""The blocker for rare real values that come back in a column, whatever stands beside them."""
+
+import numpy as np
+
+from synth_gate.metrics.chance import LEAK_ALPHA, replayed
+from synth_gate.metrics.comparison import Comparison
+from synth_gate.metrics.definition import GroupResult, plain
+from synth_gate.metrics.recurrence import SHIFTS, replayed_strings
+from synth_gate.model.evaluation import Reason
+from synth_gate.space.arrays import Floats, present
+from synth_gate.space.encoding import Axis
+
+KEY = "replayed_values"
+
+
+def measure(comparison: Comparison) -> GroupResult:
+    """Sensitive columns are left to `sensitive_leakage`."""
+    blockers = []
+    positions = {name: position for position, name in enumerate(comparison.names)}
+    alpha = LEAK_ALPHA / len(positions)
+    for column in comparison.columns:
+        name = column.name
+        if column.public or column.kind == "sensitive":
+            continue
+        if column.kind in ("numeric", "date"):
+            at = positions[name]
+            real, synthetic = comparison.real.values[at], comparison.synthetic.values[at]
+            excess, distinct = _replayed_numbers(
+                comparison.axes[at], present(real), present(synthetic), alpha
+            )
+        else:
+            cells = comparison.real_table.frame[name], comparison.synthetic_table.frame[name]
+            excess, distinct = replayed_strings(
+                *cells, column.kind, alpha if name in positions else LEAK_ALPHA
+            )
+        if excess:
+            what = "texts" if column.kind == "text" else "values"
+            text = (
+                f"Column “{name}” repeats about {excess:,.0f} rare real {what} more than chance allows. "
+                "Generate fresh ones, or declare the column public if they are no secret."
+            )
+            share = plain(excess / distinct)
+            blockers.append(
+                Reason(score="privacy", metric=KEY, value=share, columns=[name], blocker=True, text=text)
+            )
+    return GroupResult(blockers=blockers)
+
+
+def _replayed_numbers(axis: Axis, real: Floats, synthetic: Floats, alpha: float) -> tuple[float, int]:
+    values, counts = np.unique(real, return_counts=True)
+    offered = np.unique(synthetic)
+    hit = np.isin(values, offered)
+    if hit.sum() < 3:
+        return 0.0, len(values)
+    # On a dense grid, such as ages or days, any plausible number is a real one. Its neighbours show that.
+    step = np.maximum(
+        _grid_step(values), np.spacing(values.astype(np.float32)) if axis.single_precision else 0
+    )
+    decoy_hit = np.zeros(len(values))
+    for shift in SHIFTS:
+        decoys = values + shift * np.abs(step)
+        reach = np.abs(step) / 2
+        decoy_hit += np.searchsorted(offered, decoys + reach) > np.searchsorted(offered, decoys - reach)
+    return replayed(counts, hit, decoy_hit / len(SHIFTS), len(synthetic) / len(real), alpha), len(values)
+
+
+def _grid_step(distinct: Floats) -> float:
+    """The gap between neighbouring possible values: the smallest but for a few stray ones."""
+    return float(np.quantile(np.diff(distinct), 0.02, method="lower"))

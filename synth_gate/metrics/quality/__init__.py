@@ -1,0 +1,37 @@
+"""Quality: does the synthetic table have the real one's distributions?"""
+
+from synth_gate.metrics.comparison import Comparison
+from synth_gate.metrics.definition import GroupResult, merge
+from synth_gate.metrics.quality import (
+    accuracy,
+    associations,
+    balls,
+    conformance,
+    domains,
+    pmse,
+    relationships,
+    shapes,
+)
+
+METRICS = [
+    shapes.WORST_COLUMN,
+    relationships.RELATIONSHIPS_KEPT,
+    accuracy.ACCURACY,
+    accuracy.UNIVARIATE_ACCURACY,
+    accuracy.BIVARIATE_ACCURACY,
+    accuracy.TRIVARIATE_ACCURACY,
+    accuracy.JENSEN_SHANNON,
+    associations.MEAN_CORRELATION,
+    associations.CRAMERS_V,
+    associations.CORRELATION_RATIO,
+    balls.COVERAGE,
+    balls.DENSITY,
+    balls.PRECISION,
+    balls.RECALL,
+    pmse.PMSE,
+]
+
+
+def measure(comparison: Comparison) -> GroupResult:
+    parts = (conformance, shapes, domains, relationships, accuracy, associations, balls, pmse)
+    return merge(part.measure(comparison) for part in parts)
