@@ -1,0 +1,1 @@
+"""Renderers of an evaluation: the PDF, the terminal and markdown. None of them measures anything."""

@@ -1,0 +1,131 @@
+"""The pages: drawing primitives, and a cursor that runs down them. The only module that draws with fpdf2."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+from fpdf import FPDF
+
+from synth_gate.report import formats, wording
+from synth_gate.report.pdf import theme
+from synth_gate.report.pdf.theme import Rgb, Style
+from synth_gate.report.pdf.typeface import Typeface
+
+LEFT, RIGHT, TOP, BOTTOM = 17.0, 193.0, 17.0, 279.0
+WIDTH = RIGHT - LEFT
+FOOTER = 284.0
+
+Align = Literal["left", "centre", "right"]
+Point = tuple[float, float]
+SHIFTS: dict[Align, float] = {"left": 0, "centre": 0.5, "right": 1}
+
+
+class Box(NamedTuple):
+    x: float
+    y: float
+    width: float
+    height: float
+
+    @property
+    def right(self) -> float:
+        return self.x + self.width
+
+    @property
+    def bottom(self) -> float:
+        return self.y + self.height
+
+
+class Sheet:
+    """Text is placed line by line and never goes through fpdf2's markup, aliases or line breaking."""
+
+    def __init__(self, fallback_font: str | None) -> None:
+        self._pdf = FPDF(format="A4")
+        self._pdf.alias_nb_pages(None)  # type: ignore[arg-type]
+        self.type = Typeface(self._pdf, fallback_font)
+        self.new_page()
+
+    @property
+    def page(self) -> int:
+        return self._pdf.page
+
+    def new_page(self) -> None:
+        self._pdf.add_page()
+        self.y = TOP
+
+    def reserve(self, height: float) -> bool:
+        """Turn the page unless `height` fits below the cursor, and say whether it was turned."""
+        turned = self.y + height > BOTTOM and self.y > TOP
+        if turned:
+            self.new_page()
+        return turned
+
+    def skip(self, height: float) -> None:
+        """Leave a gap, except at the top of a page."""
+        if self.y > TOP:
+            self.y += height
+
+    def bookmark(self, title: str, level: int = 0) -> None:
+        self._pdf.set_y(self.y)
+        self._pdf.start_section(formats.visible(title), level)
+
+    def text(self, x: float, y: float, text: str, style: Style, align: Align = "left") -> float:
+        """Draw one line whose top is at `y`, and return its width."""
+        runs = self.type.runs(text, style)
+        width = sum(run_width for _, _, run_width in runs)
+        x -= SHIFTS[align] * width
+        self._pdf.set_text_color(*style.colour)
+        for family, run, run_width in runs:
+            self._pdf.set_font(family, size=style.size)
+            self._pdf.text(x, y + 0.75 * style.leading, run)
+            x += run_width
+        return width
+
+    def lines(self, x: float, y: float, lines: Sequence[str], style: Style, align: Align = "left") -> float:
+        """Draw lines from `y` down, and return where they end."""
+        for line in lines:
+            self.text(x, y, line, style, align)
+            y += style.leading
+        return y
+
+    def slanted(self, end: Point, text: str, style: Style, degrees: float) -> None:
+        """Draw text that rises towards `end`."""
+        with self._pdf.rotation(degrees, *end):
+            self.text(end[0], end[1] - style.leading / 2, text, style, "right")
+
+    def fill(self, box: Box, colour: Rgb, radius: float = 0) -> None:
+        self._pdf.set_fill_color(*colour)
+        self._pdf.rect(*box, style="F", round_corners=radius > 0, corner_radius=radius)
+
+    def area(self, points: Sequence[Point], colour: Rgb) -> None:
+        self._pdf.set_fill_color(*colour)
+        self._pdf.polygon(points, style="F")
+
+    def stroke(self, points: Sequence[Point], colour: Rgb, width: float = 0.15, dotted: bool = False) -> None:
+        self._pdf.set_draw_color(*colour)
+        self._pdf.set_line_width(width)
+        if dotted:
+            self._pdf.set_dash_pattern(dash=width, gap=1.6 * width)
+        self._pdf.polyline(points)
+        if dotted:
+            self._pdf.set_dash_pattern()
+
+    def rule(self, y: float, colour: Rgb = theme.RULE, width: float = 0.15) -> None:
+        self.stroke([(LEFT, y), (RIGHT, y)], colour, width)
+
+    def finish(self, *, title: str, subject: str, footer: str, created: datetime) -> bytes:
+        pdf = self._pdf
+        pdf.set_title(formats.visible(title))
+        pdf.set_subject(formats.visible(subject))
+        pdf.set_creator(wording.PRODUCT)
+        pdf.set_creation_date(created)
+        pdf.set_lang("en")
+        footer = self.type.shorten(footer, theme.NOTE, WIDTH - 30)
+        # fpdf2 leaves out a text colour that equals the fill, and a font that it thinks is already set.
+        pdf.set_fill_color(*theme.WHITE)
+        for page in range(1, pdf.pages_count + 1):
+            pdf.page, pdf.current_font_is_set_on_page = page, False
+            self.text(LEFT, FOOTER, footer, theme.NOTE)
+            self.text(
+                RIGHT, FOOTER, wording.PAGE.format(page=page, pages=pdf.pages_count), theme.NOTE, "right"
+            )
+        return bytes(pdf.output())

@@ -1,0 +1,111 @@
+"""Page one: all that the person who decides needs."""
+
+from typing import NamedTuple
+
+from synth_gate.model.evaluation import Evaluation, Gate, Meta, Score
+from synth_gate.report import formats, grades, phrases, wording
+from synth_gate.report.grades import Grade
+from synth_gate.report.pdf import blocks, theme
+from synth_gate.report.pdf.sheet import LEFT, RIGHT, WIDTH, Box, Sheet
+
+MAX_NOTES = 20
+NOTE_INDENT = 22
+BAR_LEFT = LEFT + 55
+
+
+class Note(NamedTuple):
+    grade: Grade
+    text: str
+    gloss: str = ""
+
+
+def draw_summary(sheet: Sheet, evaluation: Evaluation) -> None:
+    sheet.bookmark(wording.SUMMARY)
+    _masthead(sheet, evaluation.meta)
+    _verdict(sheet, evaluation.gate)
+    # Scores come before reasons, whose number has no bound, so that they are always on page one.
+    for score in evaluation.scores:
+        _score(sheet, evaluation, score)
+    meanings = {m.key: wording.MEANING.format(description=m.description) for m in evaluation.metrics}
+    reasons = [Note(grades.of_reason(r), r.text, meanings.get(r.metric, "")) for r in evaluation.gate.reasons]
+    _notes(sheet, wording.REASONS, reasons)
+    findings = [Note(grades.of_finding(f), f.text) for f in phrases.further_findings(evaluation)]
+    _notes(sheet, wording.ATTENTION, findings)
+
+
+def _masthead(sheet: Sheet, meta: Meta) -> None:
+    sheet.text(LEFT, sheet.y, wording.PRODUCT, theme.LABEL.coloured(theme.ACCENT))
+    sheet.text(RIGHT, sheet.y, meta.generated_at.partition("T")[0], theme.BODY.coloured(theme.MUTED), "right")
+    sheet.y += theme.LABEL.leading
+    blocks.paragraph(sheet, wording.TITLE, theme.TITLE)
+    if meta.synthesizer:
+        line = sheet.type.shorten(f"{wording.SYNTHESIZER}: {meta.synthesizer}", theme.BODY, WIDTH)
+        blocks.paragraph(sheet, line, theme.BODY)
+    blocks.paragraph(sheet, phrases.inputs(meta), theme.BODY.coloured(theme.MUTED))
+    sheet.y += 4
+
+
+def _verdict(sheet: Sheet, gate: Gate) -> None:
+    grade = grades.of_gate(gate)
+    lines = sheet.type.wrap(gate.text, theme.LEAD, RIGHT - BAR_LEFT - 4)
+    height = max(19, len(lines) * theme.LEAD.leading + 8)
+    middle = sheet.y + height / 2
+    stamp = Box(LEFT, sheet.y, BAR_LEFT - LEFT - 5, height)
+    sheet.fill(stamp._replace(width=WIDTH), theme.TINT[grade.colour])
+    sheet.fill(stamp, theme.STRONG[grade.colour])
+    style = theme.Style(18, bold=True, colour=theme.WHITE)
+    sheet.text(LEFT + stamp.width / 2, middle - style.leading / 2, str(grade), style, "centre")
+    sheet.lines(BAR_LEFT, middle - len(lines) * theme.LEAD.leading / 2, lines, theme.LEAD)
+    sheet.y += height + 1
+
+
+def _score(sheet: Sheet, evaluation: Evaluation, score: Score) -> None:
+    grade, width = grades.of_score(score), RIGHT - BAR_LEFT
+    sentence = sheet.type.wrap(score.text.en, theme.BODY, width)
+    caveat = sheet.type.wrap(phrases.caveat(evaluation, score), theme.CELL, width)
+    height = max(18.5, 12 + len(sentence) * theme.BODY.leading + len(caveat) * theme.CELL.leading)
+    sheet.reserve(height)
+    top = sheet.y
+    label = sheet.type.shorten(score.label, theme.SUBHEADING, BAR_LEFT - LEFT - 3)
+    sheet.text(LEFT, top + 3.2, label, theme.SUBHEADING)
+    sheet.text(
+        LEFT, top + 8.3, formats.points(score.value), theme.HEADING.coloured(theme.STRONG[grade.colour])
+    )
+    blocks.badge(sheet, LEFT + 23, top + 10, grade, 27)
+    _bar(sheet, Box(BAR_LEFT, top + 5.2, width, 3), evaluation, score)
+    below = sheet.lines(BAR_LEFT, top + 9.8, sentence, theme.BODY)
+    sheet.lines(BAR_LEFT, below, caveat, theme.CELL.coloured(theme.STRONG["red"]))
+    sheet.y += height
+    sheet.rule(sheet.y)
+
+
+def _bar(sheet: Sheet, track: Box, evaluation: Evaluation, score: Score) -> None:
+    low, high = score.range
+    sheet.fill(track, theme.TINT["grey"])
+    if score.value is not None:
+        filled = track._replace(width=track.width * (score.value - low) / (high - low))
+        sheet.fill(filled, theme.STRONG[grades.of_score(score).colour])
+    if threshold := phrases.threshold(evaluation, score):
+        x = track.x + track.width * max(0, evaluation.gate.thresholds[score.key] - low) / (high - low)
+        sheet.stroke([(x, track.y), (x, track.bottom)], theme.WHITE, 1)
+        sheet.stroke([(x, track.y - 0.8), (x, track.bottom + 0.8)], theme.INK, 0.4)
+        label = wording.MUST_EXCEED.format(threshold=threshold)
+        half = sheet.type.width(label, theme.TICK) / 2
+        sheet.text(
+            min(max(x, track.x + half), track.right - half), track.y - 3.9, label, theme.TICK, "centre"
+        )
+
+
+def _notes(sheet: Sheet, title: str, notes: list[Note]) -> None:
+    if not notes:
+        return
+    blocks.subheading(sheet, title, keep=14)
+    for note in notes[:MAX_NOTES]:
+        lines = sheet.type.wrap(note.text, theme.BODY, WIDTH - NOTE_INDENT)
+        gloss = sheet.type.wrap(note.gloss, theme.NOTE, WIDTH - NOTE_INDENT)
+        sheet.reserve(len(lines) * theme.BODY.leading + len(gloss) * theme.NOTE.leading)
+        blocks.badge(sheet, LEFT, sheet.y, note.grade, NOTE_INDENT - 3)
+        below = sheet.lines(LEFT + NOTE_INDENT, sheet.y, lines, theme.BODY)
+        sheet.y = sheet.lines(LEFT + NOTE_INDENT, below, gloss, theme.NOTE) + 1.5
+    if len(notes) > MAX_NOTES:
+        blocks.paragraph(sheet, wording.MORE.format(count=formats.count(len(notes) - MAX_NOTES)), theme.NOTE)

@@ -1,0 +1,54 @@
+"""What the renderers say about a run, a score or a metric, so that they all say the same."""
+
+from synth_gate.model.evaluation import Evaluation, Finding, Meta, Metric, Score
+from synth_gate.report import formats, wording
+
+
+def inputs(meta: Meta) -> str:
+    parts = [wording.ROWS.format(rows=formats.count(rows), role=role) for role, rows in meta.rows.items()]
+    if "control" not in meta.rows:
+        parts.append(wording.NO_CONTROL)
+    return " · ".join([*parts, wording.COLUMNS.format(columns=formats.count(meta.columns))])
+
+
+def threshold(evaluation: Evaluation, score: Score) -> str:
+    """Blank where no threshold applies."""
+    to_exceed = evaluation.gate.thresholds.get(score.key)
+    return "" if to_exceed is None or score.value is None else f"{to_exceed:g}"
+
+
+def caveat(evaluation: Evaluation, score: Score) -> str:
+    """What the number alone does not tell: that it is capped, or that it blocks however high it is."""
+    notes = []
+    if score.capped_by:
+        labels = {metric.key: metric.label for metric in evaluation.metrics}
+        label = labels.get(score.capped_by, score.capped_by)
+        notes.append(wording.CAPPED.format(metric=f"“{label}”", mean=formats.points(score.uncapped)))
+    if any(reason.blocker and reason.score == score.key for reason in evaluation.gate.reasons):
+        notes.append(wording.BLOCKED)
+    return " ".join(notes)
+
+
+def qualified(name: str, table: str | None) -> str:
+    return name if table is None else f"{table}: {name}"
+
+
+def reference(metric: Metric) -> str:
+    if metric.reference is None:
+        return ""
+    return wording.REFERENCE.format(value=formats.number(metric.reference))
+
+
+def interval(metric: Metric) -> str:
+    return wording.INTERVAL.format(range=formats.span(metric.interval)) if metric.interval else ""
+
+
+def explanation(metric: Metric) -> str:
+    """What a metric measures, or why it could not."""
+    return metric.description if metric.applicable else metric.reason or ""
+
+
+def further_findings(evaluation: Evaluation) -> list[Finding]:
+    """The findings that the verdict's reasons do not already state."""
+    reasons = "\n".join(reason.text for reason in evaluation.gate.reasons)
+    return [finding for finding in evaluation.findings if finding.text not in reasons]

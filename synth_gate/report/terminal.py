@@ -1,0 +1,115 @@
+"""An evaluation as a scorecard for the terminal."""
+
+from collections.abc import Iterator
+
+from rich.console import Group, RenderableType
+from rich.constrain import Constrain
+from rich.panel import Panel
+from rich.table import Column, Table
+from rich.text import Text
+
+from synth_gate.model.bands import Colour
+from synth_gate.model.evaluation import Evaluation, Metric, Score
+from synth_gate.report import formats, grades, phrases, wording
+from synth_gate.report.grades import Grade
+from synth_gate.report.sections import sections_of
+
+WIDTH = 80
+BAR_WIDTH = 24
+MAX_NOTES = 12
+STYLES: dict[Colour, str] = {"green": "green", "amber": "yellow", "red": "red", "grey": "dim"}
+
+
+def scorecard(evaluation: Evaluation) -> RenderableType:
+    """The metrics, then the findings, then the verdict, which so stays on screen."""
+    parts: list[RenderableType] = [_metrics(evaluation), _text(wording.TERMINAL_KEY, "dim"), ""]
+    if findings := phrases.further_findings(evaluation):
+        notes = _notes([(grades.of_finding(finding), finding.text) for finding in findings])
+        parts += [_text(wording.ATTENTION, "bold"), notes, ""]
+    return Constrain(Group(*parts, _verdict(evaluation)), WIDTH)
+
+
+def _text(text: str, style: str = "") -> Text:
+    """rich reads markup in a plain string and never in a `Text`."""
+    return Text(formats.visible(text), style, overflow="fold")
+
+
+def _graded(grade: Grade) -> Text:
+    return _text(str(grade), STYLES[grade.colour])
+
+
+def _verdict(evaluation: Evaluation) -> Panel:
+    gate, grade = evaluation.gate, grades.of_gate(evaluation.gate)
+    parts: list[RenderableType] = [_text(gate.text, "bold"), _text(phrases.inputs(evaluation.meta), "dim")]
+    parts += ["", _scores(evaluation)]
+    if caveats := list(_caveats(evaluation)):
+        parts += ["", *caveats]
+    if gate.reasons:
+        parts += ["", _notes([(grades.of_reason(reason), reason.text) for reason in gate.reasons])]
+    style = STYLES[grade.colour]
+    return Panel(
+        Group(*parts), title=_text(str(grade), f"bold {style}"), title_align="left", border_style=style
+    )
+
+
+def _scores(evaluation: Evaluation) -> Table:
+    table = Table.grid(Column(), Column(), Column(justify="right"), Column(), Column(), padding=(0, 1))
+    for score in evaluation.scores:
+        threshold = phrases.threshold(evaluation, score)
+        table.add_row(
+            _text(score.label, "bold"),
+            _bar(score),
+            _text(formats.points(score.value), "bold"),
+            _graded(grades.of_score(score)),
+            _text(threshold and wording.MUST_EXCEED.format(threshold=threshold), "dim"),
+        )
+    return table
+
+
+def _bar(score: Score) -> Text:
+    filled = round(BAR_WIDTH * (score.value or 0) / score.range[1])
+    style = STYLES[grades.of_score(score).colour]
+    return Text.assemble(("█" * filled, style), ("░" * (BAR_WIDTH - filled), "dim"), no_wrap=True)
+
+
+def _caveats(evaluation: Evaluation) -> Iterator[Text]:
+    for score in evaluation.scores:
+        if caveat := phrases.caveat(evaluation, score):
+            yield _text(f"{score.label}: {caveat}")
+
+
+def _notes(notes: list[tuple[Grade, str]]) -> Table:
+    table = Table.grid(Column(no_wrap=True), Column(ratio=1), padding=(0, 1), expand=True)
+    for grade, text in notes[:MAX_NOTES]:
+        table.add_row(_graded(grade), _text(text))
+    if len(notes) > MAX_NOTES:
+        table.add_row("", _text(wording.MORE.format(count=formats.count(len(notes) - MAX_NOTES)), "dim"))
+    return table
+
+
+def _metrics(evaluation: Evaluation) -> Table:
+    table = Table.grid(
+        Column(no_wrap=True),
+        Column(),
+        Column(justify="right", no_wrap=True),
+        Column(no_wrap=True),
+        Column(no_wrap=True),
+        padding=(0, 1),
+    )
+    for section in sections_of(evaluation):
+        if section.metrics:
+            table.add_row("", _text(section.title, "bold underline"))
+        for metric in section.metrics:
+            table.add_row(*_metric_row(metric))
+    return table
+
+
+def _metric_row(metric: Metric) -> list[Text]:
+    interval = formats.span(metric.interval) if metric.interval else ""
+    return [
+        _text(grades.DECISIVE_SIGN * metric.decisive, "dim"),
+        _text(phrases.qualified(metric.label, metric.table), "" if metric.applicable else "dim"),
+        _text(formats.cell(metric.value)),
+        _graded(grades.of_metric(metric)),
+        _text(wording.WITHIN_NOISE if metric.within_noise else phrases.reference(metric) or interval, "dim"),
+    ]
