@@ -1,0 +1,1 @@
+"""The synthesizer protocol, the built-in algorithms and the retraining policy."""

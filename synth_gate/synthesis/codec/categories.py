@@ -1,0 +1,58 @@
+"""Categories. One that few rows hold is never written out."""
+
+import numpy as np
+import polars as pl
+
+from synth_gate.space.arrays import Ints
+from synth_gate.synthesis.codec.column import Field, Urns, equal_groups
+from synth_gate.synthesis.codec.keys import fresh_values
+from synth_gate.tables.kinds import RARE_BELOW
+
+OWN_TOKENS, SHARED_TOKENS = 200, 16
+# Up to this share of rows, rare categories can pass for scarce ones without distorting the column.
+NEGLIGIBLE = 0.02
+
+
+class CategoryCodec:
+    """Common categories have a token each and further ones share a few. Then come "rare" and null."""
+
+    def __init__(self, cells: pl.Series) -> None:
+        tally = cells.drop_nulls().to_frame("label").group_by("label", maintain_order=True).len()
+        tally = tally.sort("len", descending=True, maintain_order=True)
+        labels, rows = tally["label"], tally["len"].to_numpy().astype(np.int64)
+        common = int((rows >= RARE_BELOW).sum())
+        own = min(common, OWN_TOKENS)
+        tokens = np.append(np.arange(own), own + equal_groups(rows[own:common], SHARED_TOKENS))
+        rare_token = int(tokens.max(initial=-1)) + 1
+        self._real_labels = labels
+        self._real_tokens = np.append(tokens, np.full(len(labels) - common, rare_token))
+        self._null_token = int(self._real_tokens.max(initial=-1)) + 1
+        self.fields = [Field(self._null_token + cells.has_nulls())]
+
+        stand_ins, weights = _stand_ins(labels, rows, common)
+        self._labels = pl.concat([labels[:common], stand_ins]).extend_constant(None, 1)
+        self._urns = Urns(
+            np.append(tokens, np.full(len(stand_ins), rare_token)), np.append(rows[:common], weights)
+        )
+
+    def encode(self, cells: pl.Series) -> Ints:
+        known = pl.DataFrame({"label": self._real_labels, "token": self._real_tokens})
+        tokens = cells.to_frame("label").join(known, on="label", how="left", maintain_order="left")["token"]
+        return tokens.fill_null(self._null_token).to_numpy()[None]
+
+    def decode(self, tokens: Ints, rng: np.random.Generator) -> pl.Series:
+        return self._labels.gather(self._urns.draw(tokens[0], rng))
+
+
+def _stand_ins(labels: pl.Series, rows: Ints, common: int) -> tuple[pl.Series, Ints]:
+    """What to write for a rare category, with weights: made-up labels, or the scarcest common ones."""
+    rare = len(labels) - common
+    if rows[common:].sum() > NEGLIGIBLE * rows.sum() and rare >= RARE_BELOW:
+        if isinstance(labels.dtype, pl.String | pl.Categorical):
+            made_up = "other " + pl.int_range(1, len(labels) + rare + 1, eager=True).cast(pl.String)
+            made_up = made_up.filter(~made_up.is_in(labels.cast(pl.String).implode()))
+            return made_up[:rare].cast(labels.dtype), np.ones(rare, np.int64)
+        if labels.dtype.is_integer() and labels.dtype not in (pl.Int8, pl.UInt8):
+            return fresh_values(labels, rare, np.random.default_rng(0)), np.ones(rare, np.int64)
+    # The scarcest half, so that no single label swells.
+    return labels[common // 2 : common], np.ones(common - common // 2, np.int64)

@@ -1,0 +1,56 @@
+"""What the codecs of single columns have in common."""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+import polars as pl
+
+from synth_gate.space.arrays import Ints
+
+TOKEN = np.uint8
+
+
+class Field(NamedTuple):
+    """One choice among `size` tokens. The first `ordered` of them stand for rising values."""
+
+    size: int
+    ordered: int = 0
+
+
+class ColumnCodec(Protocol):
+    """Tokens are a fields × rows matrix."""
+
+    fields: list[Field]
+
+    def encode(self, cells: pl.Series) -> Ints:
+        """The tokens of cells that the codec was made from."""
+
+    def decode(self, tokens: Ints, rng: np.random.Generator) -> pl.Series: ...
+
+
+class Urns:
+    """Items in numbered urns, each with a whole-number weight."""
+
+    def __init__(self, urn_of_item: Ints, weights: Ints | None = None) -> None:
+        self._items = np.argsort(urn_of_item, kind="stable")
+        self._urns = urn_of_item[self._items]
+        counts = np.ones(len(urn_of_item), np.int64) if weights is None else weights[self._items]
+        self._before = np.append(0, np.cumsum(counts))
+
+    def draw(self, urns: Ints, rng: np.random.Generator) -> Ints:
+        """An item from each of `urns`, by weight; -1 from an empty one."""
+        low = self._before[np.searchsorted(self._urns, urns, "left")]
+        high = self._before[np.searchsorted(self._urns, urns, "right")]
+        tickets = rng.integers(low, np.maximum(high, low + 1))
+        items = np.append(self._items, -1)[np.searchsorted(self._before, tickets, "right") - 1]
+        return np.where(high > low, items, -1)
+
+
+def equal_groups(weights: Ints, groups: int) -> Ints:
+    """Number items in order into about `groups` of equal weight. An item as heavy as a group stands alone."""
+    heavy = weights * groups >= weights.sum()
+    light = np.where(heavy, 0, weights)
+    share = max(light.sum() / max(groups - heavy.sum(), 1), weights.sum() / groups / 4)
+    slots = (np.cumsum(light) - light / 2) // share
+    starts = (np.diff(slots) > 0) | heavy[1:] | heavy[:-1]
+    return np.append(0, np.cumsum(starts))[: len(weights)]

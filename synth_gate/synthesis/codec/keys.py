@@ -1,0 +1,91 @@
+"""Fresh keys, shaped like the real ones and equal to none of them."""
+
+import os.path
+import uuid
+
+import numpy as np
+import polars as pl
+
+from synth_gate.tables.kinds import RARE_BELOW
+
+_UUID = r"^(?i)[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$"
+
+
+def fresh_keys(real: pl.DataFrame, rows: int, rng: np.random.Generator) -> pl.DataFrame:
+    """Key columns that repeat, and are null, as often as the real ones; unique together where those are."""
+    numbers = pl.DataFrame([_key_numbers(cells, rows, rng) for cells in real])
+    if real.width > 1 and not real.is_duplicated().any():
+        finest = pl.col(max(real, key=lambda cells: cells.n_unique()).name)
+        clashes = ~pl.struct(pl.all()).is_first_distinct() & finest.is_not_null()
+        numbers = numbers.with_columns(
+            pl.when(~clashes).then(finest).otherwise(finest.max() + clashes.cum_sum())
+        )
+    return pl.DataFrame(
+        fresh_values(cells.drop_nulls(), keys.drop_nulls().n_unique(), rng).gather(keys).alias(cells.name)
+        for cells, keys in zip(real, numbers, strict=True)
+    )
+
+
+def _key_numbers(real: pl.Series, rows: int, rng: np.random.Generator) -> pl.Series:
+    """Per row, the number of its key, counted from 0."""
+    keyed = np.flatnonzero(rng.random(rows) < real.count() / len(real))
+    numbers = np.arange(len(keyed))
+    sizes = np.sort(real.drop_nulls().unique_counts().to_numpy())
+    if len(sizes) and sizes[-1] > 1:
+        # The largest groups could be recognised by their size.
+        sizes = sizes.clip(max=sizes[-min(RARE_BELOW, len(sizes))])
+        ends = np.cumsum(rng.choice(sizes, len(keyed)), dtype=np.int64)
+        numbers = rng.permutation(np.searchsorted(ends, numbers, "right"))
+    return pl.Series(real.name, dtype=pl.Int64).extend_constant(None, rows).scatter(keyed, numbers)
+
+
+def fresh_values(real: pl.Series, count: int, rng: np.random.Generator) -> pl.Series:
+    """`count` distinct values of the real dtype. An Enum has no room for new ones, and becomes String."""
+    if real.is_empty() or not count:
+        return real.clear()
+    if real.dtype.is_integer():
+        return _integers(real, count)
+    if real.dtype.is_numeric():
+        fresh = _integers(real.cast(pl.Int128, strict=False).drop_nulls(), count)
+        return fresh.cast(real.dtype) if _fit(fresh, real.dtype) else fresh.cast(pl.Float64)
+    if real.dtype.is_temporal():
+        return _moments(real, count)
+    if real.dtype == pl.Binary:
+        return pl.Series([rng.bytes(16) for _ in range(count)])
+    fresh = _strings(real.cast(pl.String), count, rng)
+    return fresh.cast(real.dtype) if real.dtype == pl.Categorical else fresh
+
+
+def _fit(values: pl.Series, dtype: pl.DataType) -> bool:
+    cast = values.cast(dtype, strict=False)
+    return not cast.has_nulls() and cast.n_unique() == len(values)
+
+
+def _integers(real: pl.Series, count: int) -> pl.Series:
+    """A counter from a round number above the real keys, so that it does not tell where those end."""
+    steps = pl.int_range(count, eager=True).cast(pl.Int128)
+    largest = max(int(real.sort()[-1]), 0) if len(real) else 0
+    unit = 10 ** (len(str(largest)) - 1)
+    for start in (10 * unit, (largest // unit + 1) * unit):
+        if _fit(fresh := steps + start, real.dtype):
+            return fresh.cast(real.dtype)
+    # With no room above, a plain row counter meets real keys by chance alone.
+    return (steps + 1).cast(real.dtype if _fit(steps + 1, real.dtype) else pl.Int64)
+
+
+def _moments(real: pl.Series, count: int) -> pl.Series:
+    """Moments after the last real one, in the real keys' own step."""
+    ticks = np.sort(real.to_physical().to_numpy().astype(np.int64))
+    step = int(np.gcd.reduce(np.diff(ticks))) or 1
+    start = ticks[-1] + step * (ticks[-1] % 997 + 1)
+    return pl.Series(start + step * np.arange(count)).cast(real.dtype)
+
+
+def _strings(real: pl.Series, count: int, rng: np.random.Generator) -> pl.Series:
+    if real.str.contains(_UUID).all():
+        return pl.Series([str(uuid.UUID(bytes=rng.bytes(16), version=4)) for _ in range(count)])
+    ends = real.sort()[[0, -1]].to_list()
+    prefix = os.path.commonprefix(ends).rstrip("0123456789") if real.n_unique() >= RARE_BELOW else ""
+    numbers = real.str.replace_all(r"\D", "").cast(pl.Int64, strict=False).drop_nulls()
+    fresh = _integers(numbers.cast(pl.Int128), count).cast(pl.String)
+    return prefix + fresh.str.zfill(int(np.median(real.str.len_chars().to_numpy())) - len(prefix))

@@ -1,0 +1,64 @@
+"""Turn a name in the config into a synthesizer."""
+
+from collections.abc import Mapping
+from functools import partial
+from pkgutil import resolve_name
+from typing import Any
+
+from synth_gate.model.errors import InputError
+from synth_gate.synthesis.protocol import Synthesizer
+
+BUILT_IN = {
+    "neural": "synth_gate.synthesis.neural:NeuralSynthesizer",
+    "trees": "synth_gate.synthesis.trees:TreeSynthesizer",
+}
+SDV_PREFIX = "sdv:"
+
+
+def load_synthesizer(name: str, seed: int, options: Mapping[str, Any]) -> Synthesizer:
+    """Construct `neural`, `trees`, `sdv:<ClassName>` or `package.module:attribute`.
+
+    Raises `InputError` for the faults that training cannot mend: a wrong name, and wrong options.
+    """
+    factory = _factory(name)
+    try:
+        synthesizer = factory(seed=seed, **options)
+    except InputError:
+        raise
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The algorithm {name!r} does not accept its options: {_clause(error)}.") from error
+    if not isinstance(synthesizer, Synthesizer):
+        raise InputError(
+            f"The algorithm {name!r} made a {type(synthesizer).__name__}, which lacks `fit` or `sample`."
+        )
+    return synthesizer
+
+
+def _factory(name: str) -> Any:
+    if name.startswith(SDV_PREFIX):
+        return partial(
+            import_object("synth_gate.synthesis.sdv:SdvSynthesizer"), name.removeprefix(SDV_PREFIX)
+        )
+    if name not in BUILT_IN and ":" not in name:
+        raise InputError(
+            f"The algorithm {name!r} is unknown; use neural, trees, sdv:<ClassName> or package.module:attribute."
+        )
+    factory = import_object(BUILT_IN.get(name, name))
+    if not callable(factory):
+        raise InputError(f"The algorithm {name!r} is a {type(factory).__name__}, not a class or a function.")
+    return factory
+
+
+def import_object(path: str) -> Any:
+    """The object at `package.module:attribute`."""
+    module, _, attribute = path.partition(":")
+    if not module or not attribute:
+        raise InputError(f"{path!r} is not an import path of the form package.module:attribute.")
+    try:
+        return resolve_name(path)
+    except Exception as error:  # Importing runs the user's module, which can raise anything.
+        raise InputError(f"{path!r} cannot be imported: {_clause(error)}.") from error
+
+
+def _clause(error: Exception) -> str:
+    return " ".join(str(error).split()).rstrip(".") or type(error).__name__

@@ -1,0 +1,54 @@
+"""The built-in `neural`: a neural autoregressive model, trained for a number of epochs."""
+
+import math
+
+import numpy as np
+
+from synth_gate.model.config import Training
+from synth_gate.space.arrays import Ints
+from synth_gate.synthesis.autoregressive import MAX_ROWS, Autoregressive, positive
+from synth_gate.synthesis.codec.column import TOKEN, Field
+from synth_gate.synthesis.network import Network
+
+STEPS_PER_EPOCH = 40
+ROWS_PER_DRAW = 4096
+
+
+class NeuralSynthesizer(Autoregressive):
+    """Without a `batch_size`, an epoch has about as many steps on a small table as on a large one."""
+
+    def __init__(
+        self,
+        *,
+        seed: int = 0,
+        epochs: int = 16,
+        batch_size: int | None = None,
+        hidden_units: int = 128,
+        learning_rate: float = 0.01,
+    ) -> None:
+        super().__init__(seed)
+        self._epochs = positive("epochs", epochs)
+        self._batch_size = None if batch_size is None else positive("batch_size", batch_size)
+        self._hidden_units = positive("hidden_units", hidden_units)
+        if not isinstance(learning_rate, int | float) or not 0 < learning_rate < 1:
+            raise ValueError(f"`learning_rate` must be a number between 0 and 1, not {learning_rate!r}")
+        self._learning_rate = learning_rate
+
+    def _learn(self, tokens: Ints, fields: list[Field], rng: np.random.Generator) -> Training:
+        rows = min(tokens.shape[1], MAX_ROWS)
+        batch_size = min(rows, self._batch_size or min(max(rows // STEPS_PER_EPOCH, 16), 512))
+        batches = math.ceil(rows / batch_size)
+        self._network = Network(tokens, fields, self._hidden_units, rng)
+        # The rate falls to zero, so that the last batches leave no noise in the shares of the tokens.
+        rates = np.linspace(self._learning_rate, 0, self._epochs * batches, endpoint=False)
+        for epoch_rates in rates.reshape(self._epochs, batches):
+            order = rng.choice(tokens.shape[1], rows, replace=False)
+            for batch, rate in zip(np.array_split(order, batches), epoch_rates, strict=True):
+                self._network.step(tokens[:, batch], float(rate))
+        return Training(algorithm="neural", epochs=self._epochs, batch_size=batch_size)
+
+    def _draw(self, rows: int, rng: np.random.Generator) -> Ints:
+        tokens = np.empty((len(self._codec.fields), rows), TOKEN)
+        for start in range(0, rows, ROWS_PER_DRAW):
+            self._network.draw(tokens[:, start : start + ROWS_PER_DRAW], rng)
+        return tokens

@@ -1,0 +1,61 @@
+"""The built-in `trees`: one decision tree per field, given the fields before it."""
+
+import numpy as np
+
+from synth_gate.model.config import Training
+from synth_gate.space.arrays import Floats, Ints
+from synth_gate.synthesis.autoregressive import MAX_ROWS, Autoregressive, positive
+from synth_gate.synthesis.codec.column import TOKEN, Field, Urns
+from synth_gate.synthesis.predictors import Predictor, choose_predictors
+
+
+class TreeSynthesizer(Autoregressive):
+    """Every token is drawn from a leaf of at least `min_leaf` real rows, so a larger floor is more private."""
+
+    def __init__(self, *, seed: int = 0, min_leaf: int = 50) -> None:
+        super().__init__(seed)
+        self._min_leaf = positive("min_leaf", min_leaf)
+
+    def _learn(self, tokens: Ints, fields: list[Field], rng: np.random.Generator) -> Training:
+        tokens = tokens.take(rng.permutation(tokens.shape[1])[:MAX_ROWS], axis=1)
+        self._trees = [
+            Tree(tokens, target, predictors, self._min_leaf, rng)
+            for target, predictors in zip(tokens, choose_predictors(tokens, fields), strict=True)
+        ]
+        return Training(algorithm="trees")
+
+    def _draw(self, rows: int, rng: np.random.Generator) -> Ints:
+        tokens = np.empty((len(self._trees), rows), TOKEN)
+        for position, tree in enumerate(self._trees):
+            tokens[position] = tree.draw(tokens, rng)
+        return tokens
+
+
+class Tree:
+    """One field's tokens, by the leaf that their rows fall in."""
+
+    def __init__(
+        self, tokens: Ints, target: Ints, predictors: list[Predictor], min_leaf: int, rng: np.random.Generator
+    ) -> None:
+        from sklearn.tree import DecisionTreeClassifier
+
+        self._predictors = predictors
+        self._splits = DecisionTreeClassifier(
+            criterion="entropy", min_samples_leaf=min_leaf, random_state=int(rng.integers(2**31))
+        )
+        if predictors:
+            self._splits.fit(self._inputs(tokens), target)
+        self._tokens = target
+        self._urns = Urns(self._leaves(tokens))
+
+    def draw(self, tokens: Ints, rng: np.random.Generator) -> Ints:
+        return self._tokens[self._urns.draw(self._leaves(tokens), rng)]
+
+    def _inputs(self, tokens: Ints) -> Floats:
+        return np.stack([places[tokens[position]] for position, places in self._predictors], axis=1)
+
+    def _leaves(self, tokens: Ints) -> Ints:
+        if not self._predictors or not tokens.size:
+            return np.zeros(tokens.shape[1], np.int64)
+        leaves: Ints = self._splits.apply(self._inputs(tokens))
+        return leaves

@@ -1,0 +1,60 @@
+"""Give a table that was read as text the dtypes that a generator expects."""
+
+import polars as pl
+
+from synth_gate.model.config import Kind
+from synth_gate.tables.cells import as_text, is_missing
+from synth_gate.tables.conform import conform
+from synth_gate.tables.kinds import Column
+from synth_gate.tables.read import RawTable
+
+_TIME_OF_DAY = r"^([01]?\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d+)?)?$"
+
+
+def typed_frame(raw: RawTable, columns: list[Column], day_first: bool | None) -> pl.DataFrame:
+    """The table that a generator is trained on: only `columns`, and all that the gate reads in them.
+
+    A table of nothing but text, as every CSV file is, gets natural dtypes. Any other keeps its own, and the
+    numbers and dates that it holds as text are spelt in the one way that needs no config to read.
+    """
+    frame = raw.frame.select(raw.frame[column.name] for column in columns)
+    all_text = all(dtype == pl.String for dtype in raw.frame.dtypes)
+    for column in columns:
+        cells = frame[column.name]
+        if not isinstance(cells.dtype, pl.String | pl.Categorical):
+            continue
+        if column.kind in ("numeric", "date"):
+            values = _narrowed(conform(raw, [column], day_first).frame.to_series(), cells, column.kind)
+            frame = frame.with_columns(values if all_text else values.cast(pl.String).cast(cells.dtype))
+        elif all_text and column.kind in ("categorical", "key"):
+            frame = frame.with_columns(_labels(as_text(cells)))
+    return frame
+
+
+def _narrowed(values: pl.Series, text: pl.Series, kind: Kind) -> pl.Series:
+    """Conformed floats or timestamps in the narrowest dtype that holds them."""
+    if kind == "date":
+        return values.dt.date() if (values == values.dt.truncate("1d")).all() else values
+    text = as_text(text)
+    if text.str.contains(":", literal=True).any():
+        written = text.filter(~is_missing(text))
+        if written.str.contains(_TIME_OF_DAY).all():
+            return (values * 1e9).round().cast(pl.Int64).cast(pl.Time)
+    if ((values % 1 == 0) & (values.abs() < 2.0**63)).all():
+        # The text has the digits that a float drops.
+        return text.cast(pl.Int64, strict=False).fill_null(values.cast(pl.Int64))
+    return values
+
+
+def _labels(text: pl.Series) -> pl.Series:
+    """Flags and whole numbers as such, unless that would merge two labels or drop a leading zero."""
+    distinct = text.drop_nulls().unique()
+    if distinct.is_empty():
+        return text
+    if distinct.str.contains(r"^(?i:true|false)$").all():
+        typed = text.str.to_lowercase() == "true"
+    elif distinct.str.contains(r"^(0|-?[1-9]\d*)(\.0)?$").all():
+        typed = text.str.strip_suffix(".0").cast(pl.Int64, strict=False)
+    else:
+        return text
+    return typed if typed.count() == text.count() and typed.n_unique() == text.n_unique() else text
