@@ -13,7 +13,7 @@ def number(value: float) -> str:
         return "0"
     if 100 <= size < 1e12:
         return f"{value:,.0f}"
-    return f"{value:.3f}" if 0.1 <= size < 10 else f"{value:#.3g}"
+    return f"{value:.3f}" if 0.1 <= size < 10 else f"{value:#.3g}".removesuffix(".")
 
 
 def points(value: float | None) -> str:

@@ -12,9 +12,9 @@ def inputs(meta: Meta) -> str:
 
 
 def threshold(evaluation: Evaluation, score: Score) -> str:
-    """Blank where no threshold applies."""
+    """Blank where no threshold applies, or where it is so low that any score clears it."""
     to_exceed = evaluation.gate.thresholds.get(score.key)
-    return "" if to_exceed is None or score.value is None else f"{to_exceed:g}"
+    return "" if to_exceed is None or to_exceed < score.range[0] or score.value is None else f"{to_exceed:g}"
 
 
 def caveat(evaluation: Evaluation, score: Score) -> str:

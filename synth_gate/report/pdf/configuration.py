@@ -1,5 +1,7 @@
 """The last section: what it takes to repeat the run."""
 
+from datetime import datetime
+
 from synth_gate.model.config import Training
 from synth_gate.model.evaluation import Cell, Meta
 from synth_gate.report import formats, wording
@@ -21,7 +23,7 @@ def draw_configuration(sheet: Sheet, meta: Meta) -> None:
     run |= {wording.ROW_COUNT.format(role=role): rows for role, rows in meta.rows.items()}
     run |= {
         wording.COLUMN_COUNT: meta.columns,
-        wording.GENERATED: meta.generated_at,
+        wording.GENERATED: f"{datetime.fromisoformat(meta.generated_at):%Y-%m-%d %H:%M %Z}",
         wording.VERSION: meta.library_version,
         wording.SCHEMA: meta.schema_version,
     }

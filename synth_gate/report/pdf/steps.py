@@ -32,7 +32,7 @@ def draw_histogram(sheet: Sheet, box: Box, histogram: Histogram) -> None:
     reach = [*histogram.edges, *(marker.x for marker in histogram.markers)]
     x_axis = axes.number_axis(min(reach), max(reach))
     chart = box._replace(height=box.height - histogram_height(histogram) + HEIGHT)
-    y_label = wording.DENSITY.format(width=f"{unit:,.6g}")
+    y_label = wording.DENSITY.format(width=f"{unit:,.0f}" if 1000 <= unit < 1e12 else f"{unit:.6g}")
     plot = _draw_steps(sheet, chart, histogram.edges, series, x_axis, y_label, percent=True)
     y = chart.bottom
     if histogram.x_label:

@@ -86,7 +86,7 @@ def _bar(sheet: Sheet, track: Box, evaluation: Evaluation, score: Score) -> None
         filled = track._replace(width=track.width * (score.value - low) / (high - low))
         sheet.fill(filled, theme.STRONG[grades.of_score(score).colour])
     if threshold := phrases.threshold(evaluation, score):
-        x = track.x + track.width * max(0, evaluation.gate.thresholds[score.key] - low) / (high - low)
+        x = track.x + track.width * (evaluation.gate.thresholds[score.key] - low) / (high - low)
         sheet.stroke([(x, track.y), (x, track.bottom)], theme.WHITE, 1)
         sheet.stroke([(x, track.y - 0.8), (x, track.bottom + 0.8)], theme.INK, 0.4)
         label = wording.MUST_EXCEED.format(threshold=threshold)
