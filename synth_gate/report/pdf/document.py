@@ -33,7 +33,7 @@ def render_pdf(evaluation: Evaluation, *, fallback_font: str | None = None) -> b
 
 
 def _section(sheet: Sheet, section: Section, *, with_key: bool) -> None:
-    top = blocks.heading(sheet, section.title, keep=45)
+    top = blocks.heading(sheet, section.title, keep=80 if section.metrics else 35)
     if section.score:
         grade = grades.of_score(section.score)
         style = theme.HEADING.coloured(theme.STRONG[grade.colour])
