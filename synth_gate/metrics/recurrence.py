@@ -14,6 +14,10 @@ from synth_gate.tables.kinds import RARE_BELOW
 SHIFTS = (-4, -3, -2, -1, 1, 2, 3, 4)
 
 
+# With fewer values, a key that does repeat can show no repeat by chance.
+UNIQUE_BY_DESIGN = 500
+
+
 def words(text: pl.Series) -> pl.Series:
     """Lower-case words with single spaces between them, so that case and punctuation hide no copy."""
     return text.str.to_lowercase().str.replace_all(r"[^\p{L}\p{M}\p{N}]+", " ").str.strip_chars()
@@ -41,7 +45,7 @@ def replayed_strings(
     excess = replayed(counts, hit, decoy_hits / len(SHIFTS), synthetic.count() / real.count(), alpha)
     # A key or an account number names one thing, so nothing but a dense numbering can excuse its return.
     sample = real.drop_nulls().unique().sort()[:: max(1, len(values) // 1000)]
-    if (kind == "key" and counts.max() == 1) or (
+    if (kind == "key" and counts.max() == 1 and len(values) >= UNIQUE_BY_DESIGN) or (
         kind == "sensitive" and is_identifier(sample).sum() > len(sample) / 2
     ):
         rare = counts < RARE_BELOW

@@ -6,17 +6,15 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import Meta
 
 from synth_gate.model.bands import SCORE_FLOORS, ScoreBand
 from synth_gate.model.errors import InputError
+from synth_gate.model.retraining import Retrain
+from synth_gate.model.settings import Settings
 
 Kind = Literal["numeric", "categorical", "date", "text", "sensitive", "key", "ignore"]
 Threshold = ScoreBand | Annotated[float, Meta(ge=0, lt=100)]
-
-
-class Settings(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
-    """A block of the config. A misspelt key must never pass for a default."""
 
 
 class Thresholds(Settings, frozen=True):
@@ -63,6 +61,7 @@ class Config(TableConfig, frozen=True):
     training: Training | None = None
     sample_size: Annotated[int, Meta(ge=1000)] = 10_000
     fallback_font: str | None = None
+    retrain: Retrain = Retrain()
 
     def __post_init__(self) -> None:
         if len(self.tables) > 1:

@@ -13,5 +13,5 @@ _FINITE = {"nnan", "nsz"}
 
 def kernel(function: Function) -> Function:
     """Compile `function`, which never sees a NaN. It is cached on disk and releases the GIL."""
-    options = {"nogil": True, "cache": True, "fastmath": _FINITE, "error_model": "numpy"}
+    options: dict[str, Any] = {"nogil": True, "cache": True, "fastmath": _FINITE, "error_model": "numpy"}
     return cast(Function, numba.njit(**options)(function))

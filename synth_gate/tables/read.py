@@ -158,7 +158,7 @@ def _without_padding(frame: pl.DataFrame, name: str, separator: str) -> RawTable
     body = frame[1:]
     kept = [(label, cells) for label, cells in zip(header, body, strict=True) if label or cells.count()]
     _refuse_repeated_names([label for label, _ in kept], name)
-    body = pl.DataFrame({label: cells for label, cells in kept})
+    body = pl.DataFrame(dict(kept))
     if body.is_empty() or any(cell is not None for cell in body.row(-1)):
         return RawTable(name, body, separator)
     filled = body.select(pl.any_horizontal(pl.all().is_not_null())).to_series().arg_true()

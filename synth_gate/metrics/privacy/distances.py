@@ -70,10 +70,13 @@ def _relative_dcr(to_real: Floats, to_synthetic: Floats) -> Metric:
         return RELATIVE_DCR.not_applicable(REPEATS)
     raw = float(np.quantile(to_synthetic, 0.05))
     noise = Noise(*(end / own.expected for end in own))
+    # On few rows the range reaches 0, so the shares of rows that near decide whether chance explains it.
+    near, near_by_chance = float((to_synthetic <= raw).mean()), float((to_real <= raw).mean())
+    error = share_error((near + near_by_chance) / 2, len(to_real) / 2, len(to_synthetic))
     return RELATIVE_DCR.measured(
         raw / own.expected,
         noise=noise,
-        within_noise=raw > 0 and raw >= own.low,
+        within_noise=raw >= own.low and near - near_by_chance <= z_score() * error,
         detail={"real_to_synthetic": raw, "real_to_real": own.expected},
     )
 

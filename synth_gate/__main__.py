@@ -1,0 +1,3 @@
+from synth_gate.cli import main
+
+raise SystemExit(main())

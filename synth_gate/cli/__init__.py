@@ -1,0 +1,50 @@
+"""The `synth-gate` command."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+from pkgutil import iter_modules
+from traceback import extract_tb
+
+from synth_gate.cli import commands
+from synth_gate.cli.common import NO_VERDICT
+from synth_gate.model.errors import InputError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = _parser().parse_args(arguments)
+    try:
+        status: int = options.run(options)
+        return status
+    except InputError as error:
+        message = str(error)
+    except KeyboardInterrupt:
+        message = "Interrupted, so there is no verdict."
+    except SystemExit:
+        raise
+    except BaseException as error:  # A panic in polars is no Exception, and status 1 would mean a verdict.
+        # The error's own message could quote a real cell.
+        place = extract_tb(error.__traceback__)[-1]
+        message = (
+            f"There is no verdict because of an internal error: {type(error).__name__} "
+            f"at {Path(place.filename).name}:{place.lineno}."
+        )
+    print(f"synth-gate: {message}", file=sys.stderr)
+    return NO_VERDICT
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="synth-gate",
+        description="A quality gate for synthetic tables.",
+        epilog="Exit status: 0 passed, 1 failed the gate, 2 no verdict.",
+    )
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for _, name, _ in iter_modules(commands.__path__):
+        command = import_module(f"{commands.__name__}.{name}")
+        subparser = subparsers.add_parser(name, help=command.__doc__, description=command.__doc__)
+        command.add_arguments(subparser)
+        subparser.set_defaults(run=command.run)
+    return parser

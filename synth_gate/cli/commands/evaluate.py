@@ -1,0 +1,42 @@
+"""Judge a synthetic dataset, and write evaluation.json and report.pdf."""
+
+import argparse
+from pathlib import Path
+
+from synth_gate.cli.common import FAILED, PASSED, add_real, add_settings, progress
+from synth_gate.model.config import load_config
+from synth_gate.report.documents import EVALUATION, REPORT, clear_documents, write_documents
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_real(parser)
+    parser.add_argument("synthetic", metavar="SYNTHETIC", type=Path, help="the synthetic data")
+    parser.add_argument("--control", metavar="PATH", type=Path, help="real rows set aside before training")
+    add_settings(parser)
+    parser.add_argument("--out", metavar="DIR", type=Path, required=True, help="folder for the documents")
+
+
+def run(options: argparse.Namespace) -> int:
+    clear_documents(options.out)
+    config = load_config(options.config)
+    with progress() as show:
+        from synth_gate.evaluation.api import evaluate
+
+        evaluation = evaluate(
+            options.real,
+            options.synthetic,
+            control=options.control,
+            config=config,
+            seed=options.seed,
+            progress=show,
+        )
+        show("report")
+        write_documents(evaluation, options.out, fallback_font=config.fallback_font)
+
+    import rich
+
+    from synth_gate.report.terminal import scorecard
+
+    rich.print(scorecard(evaluation))
+    print(f"Wrote {options.out / REPORT} and {options.out / EVALUATION}")
+    return PASSED if evaluation.gate.passed else FAILED
