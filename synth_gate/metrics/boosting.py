@@ -4,45 +4,80 @@ from collections.abc import Callable
 
 import numpy as np
 
-from synth_gate.space.arrays import Bools, Floats, Ints
+from synth_gate.metrics.tree import CODES, Grower
+from synth_gate.space.arrays import Bools, Floats, Ints, present
 
 MAX_FEATURES = 64
 MAX_CATEGORIES = 60
+LEARNING_RATE = 0.2
 
 Predict = Callable[[Floats], Floats]
 
 
 def fit(features: Floats, categorical: Bools, target: Floats | Ints, classes: int, trees: int) -> Predict:
     """Fit on rows × columns. Predicts rows × `classes` probabilities, or rows × 1 numbers for 0 classes."""
-    # scikit-learn takes a second to import, and many commands never train.
-    from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
-
-    def prepared(rows: Floats) -> Floats:
-        return np.where(categorical, np.minimum(rows, MAX_CATEGORIES), rows)[:, useful]
-
-    useful = np.array([len(np.unique(column)) > 1 for column in features.T], np.bool_)
-    seen = np.unique(target)
-    if len(seen) < 2 or not useful.any():
+    seen, counts = np.unique(target, return_counts=True)
+    if len(seen) < 2:
         return _constant(target, classes)
-    model = (HistGradientBoostingClassifier if classes else HistGradientBoostingRegressor)(
-        max_iter=trees,
-        learning_rate=0.2,
-        max_leaf_nodes=16,
-        min_samples_leaf=min(40, max(5, len(target) // 20)),
-        l2_regularization=5.0,
-        categorical_features=categorical[useful],
-        early_stopping=False,
-        random_state=0,
-    ).fit(prepared(features), target)
+    cuts = [_cuts(column, flag) for column, flag in zip(features.T, categorical, strict=True)]
+    codes = _codes(features, cuts)
+    widths = np.array([len(column) + 2 for column in cuts])
+    grower = Grower(codes, widths, categorical, leaf_rows=min(40, max(5, len(target) // 20)))
+    if not classes:
+        wanted, start = ((target - target.mean()) / target.std())[None], np.zeros(1)
+    elif len(seen) == 2:
+        wanted, start = target == seen[1:, None], np.log(counts[1:] / counts[0])
+    else:
+        wanted, start = target == seen[:, None], np.log(counts)
+    scores, forest = np.repeat(start[:, None], len(codes), axis=1), []
+    for _ in range(trees):
+        fitted = _chances(scores)[-len(scores) :] if classes else scores
+        curvature = fitted * (1 - fitted) if classes else np.ones(scores.shape)
+        for output, gradient in enumerate(fitted - wanted):
+            tree = grower.grow(gradient, curvature[output])
+            tree.add_to(scores[output], codes, LEARNING_RATE)
+            forest.append((output, tree))
 
     def predict(rows: Floats) -> Floats:
+        coded, sums = _codes(rows, cuts), np.repeat(start[:, None], len(rows), axis=1)
+        for output, tree in forest:
+            tree.add_to(sums[output], coded, LEARNING_RATE)
         if not classes:
-            return np.asarray(model.predict(prepared(rows)))[:, None]
-        probabilities = np.zeros((len(rows), classes))
-        probabilities[:, seen.astype(int)] = model.predict_proba(prepared(rows))
-        return probabilities
+            return np.asarray(sums.T * target.std() + target.mean())
+        chances = np.zeros((len(rows), classes))
+        chances[:, seen.astype(int)] = _chances(sums).T
+        return chances
 
     return predict
+
+
+def _cuts(values: Floats, categorical: bool) -> Floats:
+    """Between all distinct values, or where those are too many, at quantiles of the rows and of the values."""
+    if categorical:
+        return np.arange(min(MAX_CATEGORIES, present(values).max(initial=0) + 1)) + 0.5
+    ordered = np.sort(present(values))
+    distinct = np.unique(ordered)
+    above = np.arange(1, len(distinct))
+    if len(distinct) >= CODES:
+        steps = np.arange(1, CODES // 4) / (CODES // 4)
+        by_rows = np.searchsorted(distinct, ordered[(steps * len(ordered)).astype(int)])
+        above = np.union1d(by_rows[by_rows > 0], (steps * len(distinct)).astype(int))
+    return (distinct[above - 1] + distinct[above]) / 2
+
+
+def _codes(features: Floats, cuts: list[Floats]) -> Ints:
+    codes = np.empty(features.shape, np.uint8)
+    for position, values in enumerate(features.T):
+        codes[:, position] = np.where(np.isnan(values), 0, np.searchsorted(cuts[position], values) + 1)
+    return codes
+
+
+def _chances(scores: Floats) -> Floats:
+    """Classes × rows. Two classes have one score, the log odds of the second."""
+    if len(scores) == 1:
+        scores = np.concatenate([np.zeros(scores.shape), scores])
+    odds = np.exp(scores - scores.max(axis=0))
+    return np.asarray(odds / odds.sum(axis=0))
 
 
 def _constant(target: Floats | Ints, classes: int) -> Predict:
