@@ -61,12 +61,39 @@ class HeatMaps(Struct, frozen=True, tag="heat_maps"):
     column_label: str = ""
 
 
+class Node(Struct, frozen=True):
+    """A table, and how many real rows it has."""
+
+    name: str
+    rows: int
+    public: bool = False
+
+
+class Edge(Struct, frozen=True):
+    """A foreign key, from the `child` node to the `parent`. It is drawn red when it has `orphans`."""
+
+    child: str
+    parent: str
+    columns: list[str]
+    orphans: int = 0
+
+
+class Graph(Struct, frozen=True, tag="graph"):
+    """Tables and their relationships. Each renderer places them itself."""
+
+    nodes: list[Node]
+    edges: list[Edge]
+
+
+Chart = Histogram | Bars | Timeline | HeatMaps | Graph
+
+
 class Figure(Struct, frozen=True):
     id: str
     kind: Literal["numeric", "categorical", "histogram", "schema"]
     group: str
     title: str
     caption: str
-    data: Histogram | Bars | Timeline | HeatMaps
+    data: Chart
     table: str | None = None
     column: str | None = None
