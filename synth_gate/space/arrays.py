@@ -40,3 +40,8 @@ def locate(wanted: NDArray[Any], distinct: NDArray[Any]) -> Ints:
 
 def present(values: Floats) -> Floats:
     return values[~np.isnan(values)]
+
+
+def is_whole(values: Floats) -> bool:
+    """Whether no value has a fraction."""
+    return not (np.floor(values) < values).any()
