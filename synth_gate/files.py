@@ -2,11 +2,22 @@
 
 import os
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from synth_gate.model.errors import InputError
+
+LOCK = ".lock"
+
+
+@contextmanager
+def writing(path: object) -> Iterator[None]:
+    """Turn a full disk or a closed folder into the error that means "no verdict"."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror or error}.") from None
 
 
 @contextmanager
@@ -14,18 +25,52 @@ def replacing(path: Path) -> Iterator[Path]:
     """A spare name beside `path`. What the block puts there replaces `path` in one step."""
     spare = path.with_name(f".{path.name}.{secrets.token_hex(6)}.tmp")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        yield spare
-        spare.replace(path)
-    except OSError as error:
-        raise InputError(f"{path} cannot be written: {error.strerror or error}.") from None
+        with writing(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            yield spare
+            spare.replace(path)
     finally:
         with suppress(OSError):
             spare.unlink()
 
 
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Wait until no other process is changing `folder`."""
+    from filelock import FileLock
+
+    with writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder / LOCK):
+            yield
+
+
 def write_atomically(path: Path, content: bytes) -> None:
-    with replacing(path) as spare, spare.open("wb") as file:
+    with replacing(path) as spare:
+        _write_through(spare, content)
+
+
+def write_together(folder: Path, documents: Mapping[str, bytes], *, remove: Iterable[str] = ()) -> None:
+    """Write every document in full, drop the files in `remove`, and put the documents in place in order."""
+    with locked(folder), ExitStack() as replacements:
+        for name in reversed(list(documents)):
+            _write_through(replacements.enter_context(replacing(folder / name)), documents[name])
+        _unlink(folder, remove)
+
+
+def remove_files(folder: Path, names: Iterable[str]) -> None:
+    if folder.is_dir():
+        with locked(folder):
+            _unlink(folder, names)
+
+
+def _unlink(folder: Path, names: Iterable[str]) -> None:
+    for name in names:
+        (folder / name).unlink(missing_ok=True)
+
+
+def _write_through(path: Path, content: bytes) -> None:
+    with path.open("wb") as file:
         file.write(content)
         file.flush()
         os.fsync(file.fileno())

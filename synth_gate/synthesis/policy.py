@@ -1,0 +1,194 @@
+"""What to do after an attempt: a pure function of the attempts so far."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from synth_gate.model.bands import score_band
+from synth_gate.model.evaluation import Evaluation
+from synth_gate.model.retraining import Retrain
+
+# How many times more rows a confirmation generates, and samples, than an ordinary attempt.
+CONFIRMATION_FACTOR = 3
+# The cap on epochs, as a multiple of the first attempt's, where the config sets none.
+DEFAULT_EPOCH_RANGE = 16
+
+Status = Literal["passed", "failed", "crashed", "interrupted", "no verdict"]
+Action = Literal["release", "confirm", "retrain", "give up", "drop"]
+
+
+class Plan(Struct, frozen=True, kw_only=True):
+    """One attempt. `position` counts in `retrain.algorithms`, and `privacy_level` in its `private`.
+
+    A `provisional` pass is not released until a `confirming` attempt has passed too.
+    """
+
+    number: int
+    algorithm: str
+    position: int
+    epochs: int | None
+    privacy_level: int = 0
+    provisional: bool = False
+    confirming: bool = False
+
+    @property
+    def size_factor(self) -> int:
+        return CONFIRMATION_FACTOR if self.confirming else 1
+
+    def __str__(self) -> str:
+        parts = [self.algorithm]
+        parts += [f"{self.epochs} epoch{'s' * (self.epochs != 1)}"] if self.epochs else []
+        parts += [f"private setting {self.privacy_level}"] if self.privacy_level else []
+        return ", ".join(parts + ["confirmation"] * self.confirming)
+
+
+class Recipe(Struct, frozen=True, kw_only=True):
+    """What a generator is asked to do in one attempt."""
+
+    algorithm: str
+    epochs: int | None
+    seed: int
+    options: dict[str, Any]
+
+
+class Outcome(Struct, frozen=True, kw_only=True):
+    """How an attempt ended. `failed` maps each score that failed to the metrics to blame."""
+
+    status: Status
+    scores: dict[str, float] = {}
+    uncapped: dict[str, float] = {}
+    failed: dict[str, list[str]] = {}
+    error: str = ""
+
+
+class Decision(Struct, frozen=True):
+    action: Action
+    reason: str
+    next: Plan | None = None
+
+
+Tried = tuple[Plan, Outcome]
+
+
+def first_plan(retrain: Retrain) -> Plan:
+    algorithm = retrain.algorithms[0]
+    return Plan(number=1, algorithm=algorithm.name, position=0, epochs=algorithm.epochs)
+
+
+def recipe_of(plan: Plan, retrain: Retrain, seed: int) -> Recipe:
+    algorithm = retrain.algorithms[plan.position]
+    options = algorithm.options | ({}, *algorithm.private)[plan.privacy_level]
+    return Recipe(algorithm=algorithm.name, epochs=plan.epochs, seed=seed + plan.number - 1, options=options)
+
+
+def outcome_of(evaluation: Evaluation) -> Outcome:
+    failed: dict[str, list[str]] = {}
+    for reason in evaluation.gate.reasons:
+        failed[reason.score] = list(dict.fromkeys([*failed.get(reason.score, []), reason.metric]))
+    return Outcome(
+        status="passed" if evaluation.gate.passed else "failed",
+        scores={score.key: score.value for score in evaluation.scores if score.value is not None},
+        uncapped={score.key: score.uncapped for score in evaluation.scores if score.uncapped is not None},
+        failed=failed,
+    )
+
+
+def decide(tried: Sequence[Tried], retrain: Retrain) -> Decision:
+    """The decision on the last of `tried`, a chain's attempts in order."""
+    plan, outcome = tried[-1]
+    if outcome.status == "no verdict":
+        return Decision("give up", f"There was no verdict, and training cannot mend that. {outcome.error}")
+    if outcome.status == "passed":
+        return _after_pass(plan)
+    cause, following = _after_failure(tried, retrain)
+    if following is None:
+        return Decision("give up", f"{cause} No algorithm is left to try.")
+    # A confirmation that was cut short may be repeated, as its pass came within the bound.
+    if plan.number >= retrain.max_attempts and not following.confirming:
+        return Decision("give up", f"{cause} The limit of {retrain.max_attempts} attempts is reached.")
+    leaked = any("privacy" in earlier.failed for _, earlier in tried)
+    following = replace(following, number=plan.number + 1, provisional=leaked and not following.confirming)
+    return Decision("retrain", f"{cause} Next: {following}.", following)
+
+
+def _after_pass(plan: Plan) -> Decision:
+    if plan.confirming:
+        return Decision("release", "It passed again, so the table of the attempt before is released.")
+    if not plan.provisional:
+        return Decision("release", "It passed.")
+    return Decision(
+        "confirm",
+        "It passed after a privacy failure, so it must pass again with a fresh seed and a larger sample.",
+        replace(plan, number=plan.number + 1, provisional=False, confirming=True),
+    )
+
+
+def _after_failure(tried: Sequence[Tried], retrain: Retrain) -> tuple[str, Plan | None]:
+    """What went wrong, and the settings to try next."""
+    plan, outcome = tried[-1]
+    if outcome.status == "interrupted":
+        if len(tried) == 1 or tried[-2][1].status != "interrupted":
+            return "The run was cut short.", plan
+        return "Two runs in a row were cut short.", _next_algorithm(plan, retrain)
+    if outcome.status == "crashed":
+        return f"The generator crashed. {outcome.error}", _next_algorithm(plan, retrain)
+    blamed = [f"{score.replace('_', ' ')} ({', '.join(keys)})" for score, keys in outcome.failed.items()]
+    cause = f"It failed on {' and '.join(blamed)}."
+    if "privacy" in outcome.failed:
+        if plan.privacy_level < len(retrain.algorithms[plan.position].private):
+            return cause, replace(plan, privacy_level=plan.privacy_level + 1, confirming=False)
+        return cause, _next_algorithm(plan, retrain)
+    if obstacle := _against_more_epochs(tried, retrain):
+        return f"{cause} {obstacle}", _next_algorithm(plan, retrain)
+    epochs = min(math.ceil((plan.epochs or 0) * _epoch_factor(outcome, retrain)), _cap(plan, retrain))
+    return cause, replace(plan, epochs=epochs, confirming=False)
+
+
+def _against_more_epochs(tried: Sequence[Tried], retrain: Retrain) -> str | None:
+    plan, outcome = tried[-1]
+    if plan.epochs is None:
+        return "This algorithm has no epochs."
+    if plan.privacy_level:
+        return "More epochs could bring its leak back."
+    if plan.epochs >= _cap(plan, retrain):
+        return "Its epochs are at their cap."
+    if _epoch_factor(outcome, retrain) == 1:
+        return "The config gives no more epochs in this band."
+    shorter = [
+        earlier
+        for other, earlier in tried
+        if other.position == plan.position and other.epochs != plan.epochs and earlier.scores
+    ]
+    if shorter and _gain(shorter[-1], outcome) < retrain.min_gain:
+        return "More epochs have stopped helping."
+    return None
+
+
+def _gain(before: Outcome, after: Outcome) -> float:
+    """The largest rise in a score that still fails. A capped score can stand still while its mean rises."""
+    return max(
+        now.get(key, 0.0) - then.get(key, 0.0)
+        for then, now in ((before.scores, after.scores), (before.uncapped, after.uncapped))
+        for key in after.failed
+    )
+
+
+def _epoch_factor(outcome: Outcome, retrain: Retrain) -> float:
+    return retrain.epoch_factor(score_band(min(outcome.scores.get(key, 0.0) for key in outcome.failed)))
+
+
+def _cap(plan: Plan, retrain: Retrain) -> int:
+    algorithm = retrain.algorithms[plan.position]
+    return algorithm.max_epochs or (algorithm.epochs or 0) * DEFAULT_EPOCH_RANGE
+
+
+def _next_algorithm(plan: Plan, retrain: Retrain) -> Plan | None:
+    if plan.position + 1 == len(retrain.algorithms):
+        return None
+    algorithm = retrain.algorithms[plan.position + 1]
+    return Plan(
+        number=plan.number, algorithm=algorithm.name, position=plan.position + 1, epochs=algorithm.epochs
+    )

@@ -1,0 +1,138 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from synth_gate import InputError, load_config
+from synth_gate.model.retraining import Algorithm, Retrain
+from synth_gate.synthesis.policy import Outcome, decide, first_plan, recipe_of
+
+LADDER = Retrain(
+    algorithms=(
+        Algorithm("net", epochs=2, max_epochs=20, options={"width": 8}, private=({"noise": 1},)),
+        Algorithm("forest", options={"leaf": 5, "depth": 3}, private=({"leaf": 50},)),
+    )
+)
+PASS = Outcome(status="passed", scores={"privacy": 99, "quality": 90})
+LEAK = Outcome(status="failed", scores={"privacy": 10, "quality": 50}, failed={"privacy": ["copied_rows"]})
+CRASH = Outcome(status="crashed", error="ZeroDivisionError at net.py:3.")
+KILLED = Outcome(status="interrupted")
+BAD_INPUT = Outcome(status="no verdict", error="The real table is empty.")
+
+
+def poor(quality, uncapped=None):
+    return Outcome(
+        status="failed",
+        scores={"privacy": 99, "quality": quality},
+        uncapped={"quality": uncapped or quality},
+        failed={"quality": ["pmse"]},
+    )
+
+
+def play(*outcomes, retrain=LADDER):
+    """The attempts that the policy makes when they end so, and its last decision."""
+    tried, plan = [], first_plan(retrain)
+    for outcome in outcomes:
+        tried.append((plan, outcome))
+        decision = decide(tried, retrain)
+        if (plan := decision.next) is None:
+            break
+    return [plan for plan, _ in tried], decision
+
+
+def test_a_first_pass_is_released():
+    assert play(PASS)[1].action == "release"
+
+
+def test_epochs_grow_by_the_band_up_to_the_cap_and_then_the_algorithm_changes():
+    plans, decision = play(poor(30), poor(65), poor(70), poor(75))
+    assert [plan.epochs for plan in plans] == [2, 8, 16, 20]
+    assert decision.reason == "It failed on quality (pmse). Its epochs are at their cap. Next: forest."
+
+
+def test_epochs_that_stop_helping_are_not_raised():
+    _, decision = play(poor(50), poor(50.1))
+    assert decision.next.algorithm == "forest"
+    assert "stopped helping" in decision.reason
+
+
+def test_a_rise_under_a_cap_counts_as_help():
+    assert play(poor(0, uncapped=40), poor(0, uncapped=55))[1].next.epochs == 20
+
+
+def test_the_config_sets_the_factor_per_band():
+    retrain = Retrain(algorithms=LADDER.algorithms, more_epochs={"poor": 1.5, "critical": 1})
+    assert play(poor(50), retrain=retrain)[1].next.epochs == 3
+    assert play(poor(10), retrain=retrain)[1].next.algorithm == "forest"
+
+
+def test_a_leak_walks_the_private_settings_and_then_the_algorithms():
+    plans, decision = play(LEAK, LEAK, LEAK, LEAK)
+    assert [recipe_of(plan, LADDER, 0).options for plan in plans] == [
+        {"width": 8},
+        {"width": 8, "noise": 1},
+        {"leaf": 5, "depth": 3},
+        {"leaf": 50, "depth": 3},
+    ]
+    assert decision.action == "give up"
+
+
+def test_a_pass_after_a_leak_is_confirmed_with_another_seed():
+    plans, decision = play(LEAK, PASS, PASS)
+    assert [(plan.provisional, plan.size_factor) for plan in plans] == [(False, 1), (True, 1), (False, 3)]
+    assert [recipe_of(plan, LADDER, 10).seed for plan in plans] == [10, 11, 12]
+    assert decision.action == "release"
+
+
+def test_a_failed_confirmation_rejects_the_setting():
+    _, decision = play(LEAK, PASS, LEAK)
+    assert (decision.next.algorithm, decision.next.provisional) == ("forest", True)
+
+
+def test_a_crash_moves_on_and_says_why():
+    _, decision = play(CRASH)
+    assert decision.reason == "The generator crashed. ZeroDivisionError at net.py:3. Next: forest."
+
+
+def test_an_interrupted_attempt_is_repeated_once():
+    plans, decision = play(KILLED, KILLED)
+    assert [str(plan) for plan in plans] == ["net, 2 epochs"] * 2
+    assert decision.next.algorithm == "forest"
+
+
+def test_bad_input_stops_at_once():
+    _, decision = play(BAD_INPUT)
+    assert decision.action == "give up"
+    assert decision.reason.endswith("The real table is empty.")
+
+
+@settings(max_examples=300, derandomize=True, deadline=None)
+@given(
+    st.lists(
+        st.sampled_from([PASS, LEAK, CRASH, KILLED]) | st.floats(0, 80).map(poor), min_size=12, max_size=12
+    ),
+    st.integers(1, 8),
+)
+def test_every_chain_ends_and_never_rewards_a_leak(outcomes, limit):
+    plans, decision = play(*outcomes, retrain=Retrain(algorithms=LADDER.algorithms, max_attempts=limit))
+    assert decision.next is None
+    assert [plan.number for plan in plans] == list(range(1, len(plans) + 1))
+    assert all(plan.confirming for plan in plans[limit:])
+    for position, leaky in enumerate(plans):
+        if outcomes[position] is LEAK:
+            later = [plan for plan in plans[position + 1 :] if plan.algorithm == leaky.algorithm]
+            assert all(plan.epochs == leaky.epochs for plan in later)
+            assert all(plan.privacy_level > leaky.privacy_level for plan in later)
+            assert decision.action == "give up" or plans[-1].confirming
+
+
+@pytest.mark.parametrize(
+    "algorithm",
+    [
+        {"name": "neural", "max_epochs": 4},
+        {"name": "neural", "epochs": 8, "max_epochs": 4},
+        {"name": "neural", "private": [{"epochs": 100}]},
+    ],
+)
+def test_a_ladder_that_contradicts_itself_is_refused(algorithm):
+    with pytest.raises(InputError, match="epochs"):
+        load_config({"retrain": {"algorithms": [algorithm]}})
