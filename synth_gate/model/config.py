@@ -46,6 +46,10 @@ class TableConfig(Settings, frozen=True):
     columns: dict[str, Kind | Literal["public"]] = {}
     rules: dict[str, str] = {}
     day_first: bool | None = None
+    decimal_comma: bool | None = None
+    encoding: str | None = None
+    separator: Annotated[str, Meta(pattern=r"^[\t !#-~]$")] | None = None
+    sheet: str | None = None
 
     @property
     def key_columns(self) -> tuple[str, ...]:
