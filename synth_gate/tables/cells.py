@@ -3,6 +3,9 @@
 Each reader returns null for a cell that it cannot read; `is_missing` tells those from absent cells.
 """
 
+import json
+from typing import Any
+
 import polars as pl
 
 CELL = pl.col("cell")
@@ -24,6 +27,19 @@ def _apply(cells: pl.Series, expression: pl.Expr) -> pl.Series:
     return cells.to_frame("cell").select(expression).to_series().alias(cells.name)
 
 
+def spell(value: Any) -> str | None:
+    """One Python value as `as_text` writes it. Lists and mappings become JSON."""
+    if value is None:
+        return None
+    if isinstance(value, float):
+        return None if value != value else repr(float(value)).removesuffix(".0")
+    if hasattr(value, "tolist"):
+        return spell(value.tolist())
+    if isinstance(value, bool | list | tuple | dict):
+        value = json.dumps(value, ensure_ascii=False, default=str, skipkeys=True)
+    return value.hex() if isinstance(value, bytes) else str(value).encode(errors="replace").decode()
+
+
 def as_text(cells: pl.Series) -> pl.Series:
     """Cells as text, with 1.0 written as 1 and the empty string as null."""
     if cells.dtype.is_float():
@@ -33,7 +49,7 @@ def as_text(cells: pl.Series) -> pl.Series:
     if cells.dtype == pl.Duration:
         return cells.dt.to_string()
     if cells.dtype.is_nested() or cells.dtype == pl.Object:
-        return pl.Series(cells.name, [None if c is None else str(c) for c in cells.to_list()], pl.String)
+        return pl.Series(cells.name, [spell(cell) for cell in cells.to_list()], pl.String)
     return _apply(cells.cast(pl.String), pl.when(CELL != "").then(CELL))
 
 

@@ -16,17 +16,16 @@ from synth_gate.tables.cells import (
 )
 from synth_gate.tables.kinds import Column, is_stray_index
 from synth_gate.tables.read import RawTable
+from synth_gate.tables.shelf import Table
 
 
 @dataclass(frozen=True)
-class Conformed:
+class Conformed(Table):
     """A table whose numbers are Float64, whose dates are Datetime, and whose other columns are String.
 
     `misfits` holds, per column, the cells that were not of its kind; they are null in `frame`.
     """
 
-    name: str
-    frame: pl.DataFrame
     misfits: dict[str, pl.Series]
     missing: list[str]
     unknown: list[str]
@@ -54,7 +53,7 @@ def conform(
     spare = [name for name in raw.frame.columns if name not in found.values()]
     return Conformed(
         name=raw.name,
-        frame=pl.DataFrame(typed),
+        data=pl.DataFrame(typed),
         misfits=misfits,
         missing=[column.name for column in columns if column.name not in found],
         unknown=[name for name in spare if not is_stray_index(raw.frame[name])],
@@ -76,7 +75,7 @@ def _match_names(wanted: list[str], present: list[str]) -> dict[str, str]:
 
 def _read_cells(cells: pl.Series, column: Column, raw: RawTable, day_first: bool | None) -> pl.Series:
     if column.kind == "numeric":
-        return as_numbers(cells, raw.separator)
+        return as_numbers(cells, raw.separator or ",")
     if column.kind != "date":
         return as_text(cells)
     try:
@@ -99,10 +98,10 @@ def _respell(values: pl.Series, real: pl.Series) -> pl.Series:
     return values.replace({other: spelling[plain] for other, plain in pairs if plain in spelling})
 
 
-def fingerprint(frame: pl.DataFrame) -> str:
+def fingerprint(table: Table | pl.DataFrame) -> str:
     """SHA-256 of a conformed table's names and cells, whatever file format they came in."""
     digest = hashlib.sha256()
-    for cells in frame:
+    for cells in table if isinstance(table, pl.DataFrame) else map(table.column, table.names):
         digest.update(f"{len(cells.name)}:{cells.name}".encode())
         digest.update(cells.is_null().to_numpy().tobytes())
         filled = cells.drop_nulls()

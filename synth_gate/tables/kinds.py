@@ -42,7 +42,7 @@ def infer_columns(real: RawTable, config: TableConfig) -> list[Column]:
             columns.append(Column(cells.name, declared, declared=True))
         elif cells.name in named or not is_stray_index(cells):
             columns.append(
-                Column(cells.name, _infer_kind(cells, real.separator), public=declared == "public")
+                Column(cells.name, _infer_kind(cells, real.separator or ","), public=declared == "public")
             )
     return columns
 

@@ -1,174 +1,133 @@
-"""Open a table as it was given. CSV cells stay text until their column's kind is known."""
+"""Open one table, from whatever source it was given as."""
 
-import csv
-import gzip
-import io
 import os
-import zlib
-from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass
-from pathlib import Path
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
+from urllib.parse import unquote
 
 import polars as pl
 
+from synth_gate.model.config import TableConfig
 from synth_gate.model.errors import InputError
+from synth_gate.tables.formats import FORMATS
+from synth_gate.tables.formats.columnar import read_columnar
+from synth_gate.tables.formats.databases import SQLITE_MAGIC, Query, SqliteTable, read_query, read_sqlite
+from synth_gate.tables.formats.delimited import read_delimited
+from synth_gate.tables.formats.objects import read_frame
+from synth_gate.tables.formats.records import read_json
+from synth_gate.tables.formats.staging import peek, staged
+from synth_gate.tables.formats.workbook import read_workbook
+from synth_gate.tables.listing import list_parts, list_tables
+from synth_gate.tables.locations import Location, cause_of, locate, without_credentials
+from synth_gate.tables.raw import RawTable, check_names, gather
 
-# A path, a polars, pandas or Arrow frame, or a mapping of one table name to any of those.
+__all__ = ["Query", "RawTable", "Source", "SqliteTable", "list_tables", "read_table"]
+
+# A path or URL, a `Query`, a polars, pandas or Arrow frame, or a mapping of one table name to any of those.
 Source = Any
 
-SEPARATORS = ",;\t|"
-PARQUET_SUFFIXES = (".parquet", ".pqt", ".pq")
-CSV_SUFFIXES = (".csv", ".tsv", ".txt")
+_MAGIC = {
+    b"PAR1\x15": "Parquet",
+    b"ARROW1\0": "Arrow",
+    b"\xff\xff\xff\xff": "Arrow",
+    SQLITE_MAGIC: "SQLite",
+}
+_HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
-@dataclass(frozen=True)
-class RawTable:
-    """`name` says which input this is, as the subject of an error message."""
-
-    name: str
-    frame: pl.DataFrame
-    separator: str = ","
-    notes: tuple[str, ...] = ()
-
-
-def read_table(source: Source, role: str) -> RawTable:
-    """Read `source`. `role` is real, synthetic or control."""
+def read_table(
+    source: Source, role: str, config: TableConfig | None = None, *, allow_empty: bool = False
+) -> RawTable:
+    """Read `source`. `role` is real, synthetic or control; `config` settles what a file leaves open."""
+    if isinstance(source, str | os.PathLike):
+        location = locate(source)
+        source = list_tables(location) if location.is_folder() else location
     if isinstance(source, Mapping):
         if len(source) != 1:
-            raise InputError(f"The {role} dataset holds {len(source)} tables, and a gate judges one.")
-        return read_table(next(iter(source.values())), role)
+            raise InputError(f"The {role} dataset holds {len(source)} tables, where one is expected.")
+        return read_table(next(iter(source.values())), role, config, allow_empty=allow_empty)
+    config, name = config or TableConfig(), _describe(source, role)
+    try:
+        table = _read(source, name, config)
+    except OSError as error:
+        raise InputError(f"{name} cannot be read: {cause_of(error)}.") from None
+    except MemoryError:
+        raise InputError(f"{name} does not fit in memory; save it as Parquet.") from None
+    if not table.height and not (allow_empty and table.names):
+        raise InputError(f"{table.name} has no rows.")
+    return table if config.decimal_comma is None else replace(table, decimal_comma=config.decimal_comma)
+
+
+def _describe(source: Source, role: str) -> str:
+    if isinstance(source, SqliteTable):
+        return f"The {role} table {source.table!r} of {source.location.label}"
+    if isinstance(source, Query):
+        return f"The {role} table at {without_credentials(source.uri)}"
+    return f"The {role} table {source.label}" if isinstance(source, Location) else f"The {role} table"
+
+
+def _read(source: Source, name: str, config: TableConfig) -> RawTable:
     if isinstance(source, RawTable):
         return source
-    if isinstance(source, str | os.PathLike):
-        table = _read_file(Path(source), f"The {role} table {os.fspath(source)}")
-    else:
-        name = f"The {role} table"
-        table = RawTable(name, _to_polars(source, name))
-    if table.frame.is_empty():
-        raise InputError(f"{table.name} has no rows.")
-    return table
+    if isinstance(source, SqliteTable):
+        return read_sqlite(source, name)
+    if isinstance(source, Query):
+        return read_query(source, name)
+    if not isinstance(source, Location):
+        return read_frame(source, name)
+    return _read_parts(source, name, config) if source.is_folder() else _read_file(source, name, config)
 
 
-def _to_polars(frame: Any, name: str) -> pl.DataFrame:
-    if isinstance(frame, pl.LazyFrame):
-        return frame.collect()
-    if not hasattr(frame, "__arrow_c_stream__"):
-        raise InputError(
-            f"{name} is a {type(frame).__name__}, not a path or a polars, pandas or Arrow frame."
-        )
-    if type(frame).__module__.partition(".")[0] != "pandas":
-        return pl.DataFrame(frame)
-    # A named index is data that would otherwise be released unchecked.
-    frame = frame.reset_index(drop=not any(frame.index.names), allow_duplicates=True)
-    _refuse_repeated_names([str(column) for column in frame.columns], name)
-    return pl.DataFrame([_from_pandas(column).alias(str(label)) for label, column in frame.items()])
+def _read_file(location: Location, name: str, config: TableConfig) -> RawTable:
+    with staged(location, name) as file:
+        start = peek(file)
+        if not start:
+            raise InputError(f"{name} is empty.")
+        kind = next((kind for magic, kind in _MAGIC.items() if start.startswith(magic)), None)
+        if not location.suffix and re.match(rb'\s*(\[\s*)?\{\s*"', start):
+            kind = "JSON"
+        match kind or FORMATS.get(location.suffix):
+            case "CSV":
+                return read_delimited(file, name, config)
+            case "JSON":
+                return read_json(file, name, config)
+            case "xlsx":
+                return read_workbook(file, name, config)
+            case "Parquet" | "Arrow" as columnar:
+                return read_columnar(file, name, columnar)
+            case None:
+                known = ", ".join(dict.fromkeys(FORMATS.values()))
+                raise InputError(f"{name} is a {location.suffix} file, and the known formats are {known}.")
+    tables = list(list_tables(location).values())
+    if len(tables) > 1 or not isinstance(tables[0], SqliteTable):
+        raise InputError(f"{name} is not a SQLite file of exactly one table.")
+    return read_sqlite(tables[0], name)
 
 
-def _from_pandas(column: Any) -> pl.Series:
-    """Convert one column with NumPy alone, so that pandas users need no pyarrow."""
-    if getattr(column.dtype, "tz", None) is not None:
-        return pl.Series(column.dt.tz_convert(None).to_numpy("datetime64[us]")).dt.replace_time_zone("UTC")
-    if column.dtype.kind in "mM":
-        return pl.Series(column.to_numpy(f"{column.dtype.kind}8[us]"))
-    if column.dtype.kind == "f":
-        return pl.Series(column.to_numpy(na_value=float("nan")), nan_to_null=True)
-    cells = column.astype(object).where(column.notna(), None).tolist()
-    if len({type(cell) for cell in cells if cell is not None}) > 1:
-        cells = [None if cell is None else str(cell) for cell in cells]
-    series = pl.Series(cells)
-    if series.dtype == pl.Object:
-        return pl.Series([None if cell is None else str(cell) for cell in cells])
-    return series
+def _read_parts(folder: Location, name: str, config: TableConfig) -> RawTable:
+    """The files of a folder one below another, with a column for each level of `key=value` folders."""
+    notes: dict[str, None] = {}
+    separators: list[str | None] = [None]
 
+    def parts() -> Iterator[pl.Series]:
+        expected = None
+        for location, partition in list_parts(folder):
+            part = _read_file(location, f"{name} has a part, {location.name}, that", config)
+            pairs = (map(unquote, level.split("=", 1)) for level in partition)
+            constants = {key: value for key, value in pairs if key not in part.names}
+            names = [*part.names, *constants]
+            check_names(name, names)
+            expected = expected or set(names)
+            if differing := sorted(expected.symmetric_difference(names)):
+                raise InputError(f"{name} has the column {differing[0]!r} in only some of its parts.")
+            notes.update(dict.fromkeys(part.notes))
+            separators.append(part.separator)
+            yield from map(part.column, part.names)
+            for key, value in constants.items():
+                cell = pl.Series(key, [None if value == _HIVE_NULL else value], pl.String)
+                yield cell.new_from_index(0, part.height)
 
-def _read_file(path: Path, name: str) -> RawTable:
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    try:
-        content = path.read_bytes()
-        if content.startswith(b"\x1f\x8b"):
-            content = gzip.decompress(content)
-    except (gzip.BadGzipFile, EOFError, zlib.error):
-        raise InputError(f"{name} is a damaged or incomplete gzip file.") from None
-    except OSError as error:
-        raise InputError(f"{name} cannot be read: {error.strerror}.") from None
-    if not content or content.isspace():
-        raise InputError(f"{name} is empty.")
-    if suffix in PARQUET_SUFFIXES or content.startswith(b"PAR1"):
-        try:
-            return RawTable(name, pl.read_parquet(content))
-        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
-            raise InputError(f"{name} is not a complete Parquet file.") from None
-    if suffix and suffix not in CSV_SUFFIXES:
-        raise InputError(f"{name} is a {suffix} file, and only CSV and Parquet can be read.")
-    return _read_csv(content, name)
-
-
-def _read_csv(content: bytes, name: str) -> RawTable:
-    try:
-        text = content.decode("utf-8-sig").lstrip("\r\n")
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{name} is not UTF-8 text (line {line}); save it as UTF-8.") from None
-    start = text[:1_000_000]
-    separator = max(SEPARATORS, key=lambda mark: len(next(_records(start, mark), [])))
-    try:
-        # The header is read as a row, because polars would rename repeated names in silence.
-        frame = pl.read_csv(
-            text.encode(),
-            has_header=False,
-            infer_schema=False,
-            separator=separator,
-            eol_char="\n" if "\n" in start else "\r",
-        )
-    except pl.exceptions.PolarsError:
-        # Its message quotes cells, so the cause is worked out here.
-        _blank_records(text, separator, name)
-        raise InputError(f"{name} is not valid CSV: a quotation mark is misplaced or never closed.") from None
-    if frame.width > 1 and frame[:, -1].has_nulls():
-        # polars pads short lines and keeps blank ones, and both end in a null.
-        frame = frame.filter(~pl.int_range(pl.len()).is_in(_blank_records(text, separator, name)))
-    return _without_padding(frame, name, separator)
-
-
-def _records(text: str, separator: str) -> Any:
-    csv.field_size_limit(2**31 - 1)
-    return csv.reader(io.StringIO(text, newline=""), delimiter=separator)
-
-
-def _blank_records(text: str, separator: str, name: str) -> list[int]:
-    """Positions of blank lines among the records. Refuses a line that is not as wide as the header."""
-    records = _records(text, separator)
-    width = len(next(records))
-    blank = []
-    for position, record in enumerate(records, start=1):
-        if not record:
-            blank.append(position)
-        elif len(record) != width:
-            raise InputError(
-                f"{name} has {len(record)} fields on line {records.line_num}, where its header has {width}."
-            )
-    return blank
-
-
-def _without_padding(frame: pl.DataFrame, name: str, separator: str) -> RawTable:
-    """Name the columns, and drop the empty rows and unnamed columns that spreadsheets append."""
-    header = [(cell or "").strip() for cell in frame.row(0)]
-    body = frame[1:]
-    kept = [(label, cells) for label, cells in zip(header, body, strict=True) if label or cells.count()]
-    _refuse_repeated_names([label for label, _ in kept], name)
-    body = pl.DataFrame(dict(kept))
-    if body.is_empty() or any(cell is not None for cell in body.row(-1)):
-        return RawTable(name, body, separator)
-    filled = body.select(pl.any_horizontal(pl.all().is_not_null())).to_series().arg_true()
-    rows = filled[-1] + 1 if len(filled) else 0
-    note = f"{body.height - rows} empty rows at the end of the file were skipped."
-    return RawTable(name, body[:rows], separator, (note,))
-
-
-def _refuse_repeated_names(names: list[str], table: str) -> None:
-    for name, count in Counter(names).items():
-        if count > 1:
-            label = f"named {name!r}" if name else "without a name"
-            raise InputError(f"{table} has {count} columns {label}.")
+    data = gather(name, parts())
+    return RawTable(name, data, separators[-1], tuple(notes))

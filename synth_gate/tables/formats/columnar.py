@@ -1,0 +1,40 @@
+"""Parquet and Arrow files, a column at a time."""
+
+from collections.abc import Iterator
+from typing import IO
+
+import polars as pl
+
+from synth_gate.model.errors import InputError
+from synth_gate.tables import limits
+from synth_gate.tables.formats.staging import peek, rewind
+from synth_gate.tables.raw import RawTable, gather
+
+_CELLS_AT_ONCE = 10_000_000
+
+
+def read_columnar(file: IO[bytes], name: str, kind: str) -> RawTable:
+    try:
+        if kind == "Parquet":
+            scan = pl.scan_parquet(file)
+        elif peek(file).startswith(b"ARROW1"):
+            scan = pl.scan_ipc(file)
+        else:
+            rewind(file)
+            scan = pl.read_ipc_stream(file).lazy()
+        return RawTable(name, gather(name, scanned_columns(scan, name)))
+    except pl.exceptions.DuplicateError:
+        raise InputError(f"{name} has two columns of one name.") from None
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        if getattr(error, "errno", None):
+            raise
+        raise InputError(f"{name} is not a complete {kind} file.") from None
+
+
+def scanned_columns(scan: pl.LazyFrame, name: str) -> Iterator[pl.Series]:
+    """The shape comes from the file's footer, so a table past a limit is refused before any cell is read."""
+    width, rows = len(scan.collect_schema()), scan.select(pl.len()).collect().item()
+    limits.check_shape(name, rows, width)
+    step = max(1, _CELLS_AT_ONCE // max(rows, 1))
+    for start in range(0, width, step):
+        yield from scan.select(pl.nth(range(start, min(start + step, width)))).collect()

@@ -1,0 +1,163 @@
+"""Find the table in a grid of text cells, as people and spreadsheets lay it out."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from synth_gate.model.errors import InputError
+from synth_gate.tables.cells import MISSING_MARKS
+from synth_gate.tables.raw import RawTable, check_names, gather
+from synth_gate.tables.shelf import Table
+
+HEAD_ROWS = 200
+# More empty rows than this inside a table are its own rows of nulls, and not spacers.
+_SPACERS, _SPACER_SHARE = 3, 0.01
+_NUMBER = re.compile(r"[-+]?\d[\d.,]*([eE][-+]?\d+)?")
+_TOTAL = re.compile(r"(grand )?(totals?|totales|sum|summe|gesamt):?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Header:
+    """The names of the columns, and how many records come before the first row of data."""
+
+    names: list[str]
+    records: int
+    notes: tuple[str, ...]
+
+
+def find_header(head: list[list[str]], name: str) -> Header:
+    """`head` is the first records of the grid, blank ones included."""
+    head = [[cell.strip() for cell in record] for record in head]
+    filled = [sum(map(bool, record)) for record in head]
+    if not any(filled):
+        raise InputError(f"{name} is empty.")
+    full = [row for row, count in enumerate(filled) if count]
+    at = next((row for row in full if not _is_title(head, filled, row)), full[0])
+    names, body = head[at], [head[row] for row in full if row > at]
+    if body and all(len(record) == len(names) + 1 for record in body) and any(record[-1] for record in body):
+        # R leaves the column of row names out of the header.
+        names = ["", *names]
+    numeric = _numeric_columns(body[1:], len(names))
+    if _is_data(names, body, numeric):
+        raise InputError(f"{name} has no header: its first row holds values, and not the columns' names.")
+    notes = [f"Lines above the header were skipped: {at}."] if at > full[0] else []
+    if body and head[at + 1] is body[0] and _is_units(body, numeric):
+        return Header(names, at + 2, (*notes, "A row of units below the header was skipped."))
+    return Header(names, at + 1, tuple(notes))
+
+
+def _is_title(head: list[list[str]], filled: list[int], row: int) -> bool:
+    """A title, a line of export details or a row of group names fills far less than the header below."""
+    below = filled[row + 1 :]
+    widest = max(below, default=0)
+    if widest == 2:
+        return filled[row] == 1 and bool(head[row][0])
+    stands_apart = 0 in below[:10] and filled[row] == 2 and max(below[: below.index(0)], default=0) <= 2
+    return 2 * filled[row] <= widest + (filled[row] > 2) or (
+        stands_apart and widest > 2 and bool(head[row][0])
+    )
+
+
+def _numeric_columns(body: list[list[str]], width: int) -> list[int]:
+    columns = zip(*(record for record in body[:20] if len(record) == width), strict=True)
+    return [
+        position
+        for position, cells in enumerate(columns)
+        if sum(map(bool, cells)) >= 5 and all(map(_NUMBER.fullmatch, filter(None, cells)))
+    ]
+
+
+def _recurs(cell: str, position: int, body: list[list[str]]) -> bool:
+    return any(record[position : position + 1] == [cell] for record in body)
+
+
+def _is_data(names: list[str], body: list[list[str]], numeric: list[int]) -> bool:
+    if not numeric or not all(_NUMBER.fullmatch(names[position]) for position in numeric):
+        return False
+    # Years, wavelengths and 0, 1, 2 are fair names, and they come in order.
+    numbers = [float(re.sub(r"\D", "", names[position])[:18]) for position in numeric]
+    if len(numbers) > 2 and numbers not in (sorted(set(numbers)), sorted(set(numbers), reverse=True)):
+        return len(set(names)) < len(names) or len({len(names[position]) for position in numeric}) > 1
+    return any(cell and at not in numeric and _recurs(cell, at, body) for at, cell in enumerate(names))
+
+
+def _is_units(body: list[list[str]], numeric: list[int]) -> bool:
+    first = body[0]
+    units = [cell for at, cell in enumerate(first) if at in numeric and cell.lower() not in MISSING_MARKS]
+    return bool(units) and not any(
+        re.search(r"^\W?\d", cell) or _recurs(cell, at, body[1:]) for at, cell in enumerate(first) if cell
+    )
+
+
+def grid_table(name: str, header: Header, batches: Iterable[pl.DataFrame]) -> RawTable:
+    """The rows below `header`, less empty rows, unnamed empty columns, repeated headers and a totals row."""
+    check_names(name, [label for label in header.names if label])
+    empty: list[pl.Series] = []
+    echoes: list[pl.Series] = []
+    used = {position for position, label in enumerate(header.names) if label}
+    last = pl.DataFrame()
+    # A column without a name gets the one that pandas gives it.
+    labels = [
+        label or (f"Unnamed: {at}" if f"Unnamed: {at}" not in header.names else f"Unnamed: {at}.1")
+        for at, label in enumerate(header.names)
+    ]
+
+    def parts() -> Iterator[pl.Series]:
+        nonlocal last
+        for batch in batches:
+            columns = batch.get_columns()
+            used.update(at for at, cells in enumerate(columns) if cells.null_count() < len(cells))
+            empty.append(_rows_equal_to(columns, [""] * len(columns)))
+            echoes.append(_rows_equal_to(columns, header.names))
+            if len(rows := (~empty[-1]).arg_true()):
+                last = batch.slice(rows[-1], 1)
+            yield from (cells.alias(label) for label, cells in zip(labels, columns, strict=True))
+
+    table = Table(name, gather(name, parts()))
+    kept = [label for at, label in enumerate(labels) if at in used]
+    if not table.height:
+        return RawTable(name, pl.DataFrame(schema=dict.fromkeys(kept, pl.String)), notes=header.notes)
+    skipped, notes = _skipped_rows(table, pl.concat(empty), pl.concat(echoes), last)
+    data = table.data
+    if notes or len(kept) < len(labels):
+        data = gather(name, (table.column(label).filter(~skipped) for label in kept))
+    return RawTable(name, data, notes=(*header.notes, *notes))
+
+
+def _rows_equal_to(columns: list[pl.Series], record: list[str]) -> pl.Series:
+    equal = pl.Series([True]).new_from_index(0, len(columns[0]))
+    for cells, cell in zip(columns, record, strict=True):
+        if not equal.any():
+            break
+        equal &= cells.eq_missing(cell) if cell else cells.is_null()
+    return equal
+
+
+def _skipped_rows(
+    table: Table, empty: pl.Series, echoes: pl.Series, last: pl.DataFrame
+) -> tuple[pl.Series, list[str]]:
+    skipped, notes = empty.to_numpy(writable=True), []
+    end = int(np.flatnonzero(~skipped).max(initial=-1)) + 1
+    if last.width == 1 or skipped[:end].sum() > max(_SPACERS, _SPACER_SHARE * end):
+        skipped[:end] = False
+    if skipped.any():
+        notes.append(f"Empty rows were skipped: {skipped.sum()}.")
+    if last.width > 1 and echoes.any():
+        skipped |= echoes.to_numpy()
+        notes.append(f"Rows that repeat the header were skipped: {echoes.sum()}.")
+    if end and _is_total(table, last.row(0)):
+        skipped[end - 1] = True
+        notes.append("A row of totals below the table was skipped.")
+    return pl.Series(skipped), notes
+
+
+def _is_total(table: Table, row: tuple[str | None, ...]) -> bool:
+    cells = [(name, cell) for name, cell in zip(table.names, row, strict=True) if cell]
+    words = [(name, cell) for name, cell in cells if not _NUMBER.search(cell)]
+    if len(words) != 1 or len(cells) == 1:
+        return False
+    name, word = words[0]
+    return bool(_TOTAL.fullmatch(word.strip())) and (table.column(name) == word).sum() == 1

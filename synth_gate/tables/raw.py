@@ -1,0 +1,46 @@
+"""A table as its source gave it, and the one way in which readers build it."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import polars as pl
+
+from synth_gate.model.errors import InputError
+from synth_gate.tables import limits
+from synth_gate.tables.shelf import Shelf, Table
+
+
+@dataclass(frozen=True)
+class RawTable(Table):
+    """Cells of a text file stay text until their column's kind is known.
+
+    `separator` is that of a delimited file, `decimal_comma` is the config's, and `notes` say what the reader
+    skipped or assumed.
+    """
+
+    separator: str | None = None
+    notes: tuple[str, ...] = ()
+    decimal_comma: bool | None = None
+
+
+def gather(name: str, parts: Iterable[pl.Series]) -> pl.DataFrame | Shelf:
+    """Stack the parts of each column, and stop at the first part that passes a limit."""
+    shelf, size = Shelf(), 0
+    for cells in parts:
+        if cells.dtype == pl.String:
+            lengths = cells.str.len_bytes().fill_null(0).to_numpy()
+            subject = f"{name} has a cell in column {cells.name!r} that"
+            limits.check_limit(subject, int(lengths.max(initial=0)), limits.MAX_CELL_BYTES, "bytes per cell")
+            size += int(lengths.sum(dtype=int))
+            limits.check_limit(name, size, limits.MAX_TABLE_BYTES, "bytes of decompressed text")
+        limits.check_shape(name, shelf.append(cells), shelf.width)
+    return shelf.settled()
+
+
+def check_names(name: str, columns: list[str]) -> None:
+    limits.check_shape(name, 0, len(columns))
+    for column, count in Counter(columns).items():
+        if count > 1:
+            label = f"named {column!r}" if column else "without a name"
+            raise InputError(f"{name} has {count} columns {label}.")
