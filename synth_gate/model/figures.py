@@ -29,12 +29,20 @@ class Histogram(Struct, frozen=True, tag="histogram"):
     x_label: str = ""
     markers: list[Marker] = []
 
+    @property
+    def is_empty(self) -> bool:
+        return len(self.edges) < 2 or not self.series
+
 
 class Bars(Struct, frozen=True, tag="bars"):
     """Shares of rows per label."""
 
     labels: list[str]
     series: list[Series]
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.labels and self.series)
 
 
 class Timeline(Struct, frozen=True, tag="timeline"):
@@ -43,6 +51,10 @@ class Timeline(Struct, frozen=True, tag="timeline"):
     starts: list[str]
     series: list[Series]
     y_label: str = ""
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.starts and self.series)
 
 
 class Panel(Struct, frozen=True):
@@ -59,6 +71,10 @@ class HeatMaps(Struct, frozen=True, tag="heat_maps"):
     range: tuple[float, float]
     row_label: str = ""
     column_label: str = ""
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.rows and self.columns and self.panels)
 
 
 class Node(Struct, frozen=True):
@@ -84,6 +100,10 @@ class Graph(Struct, frozen=True, tag="graph"):
     nodes: list[Node]
     edges: list[Edge]
 
+    @property
+    def is_empty(self) -> bool:
+        return not self.nodes
+
 
 Chart = Histogram | Bars | Timeline | HeatMaps | Graph
 
@@ -97,3 +117,12 @@ class Figure(Struct, frozen=True):
     data: Chart
     table: str | None = None
     column: str | None = None
+
+    @property
+    def name(self) -> str:
+        """The id without its table."""
+        return self.id if self.table is None else self.id.removeprefix(f"{self.table}__")
+
+    @property
+    def is_distribution(self) -> bool:
+        return self.name.startswith("dist_")

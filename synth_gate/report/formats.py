@@ -2,6 +2,7 @@
 
 import unicodedata
 
+from synth_gate.language import localise_digits, spoken, translate
 from synth_gate.model.evaluation import Cell
 from synth_gate.report import wording
 
@@ -12,26 +13,32 @@ def number(value: float) -> str:
     if size == 0:
         return "0"
     if 100 <= size < 1e12:
-        return f"{value:,.0f}"
+        return count(round(value))
     return f"{value:.3f}" if 0.1 <= size < 10 else f"{value:#.3g}".removesuffix(".")
 
 
+def percent(share: float) -> str:
+    """Only none reads as 0%, and only all as 100%."""
+    digits = next((n for n in range(3, 7) if f"{100 * share:.{n}g}" != "100"), 3)
+    return f"{100 * share:.{digits}g}%"
+
+
 def points(value: float | None) -> str:
-    return wording.UNMEASURED if value is None else f"{value:.1f}"
+    return wording.UNMEASURED() if value is None else f"{value:.1f}"
 
 
 def count(value: int) -> str:
-    return f"{value:,}"
+    return localise_digits(f"{value:,}", spoken())
 
 
 def span(ends: tuple[float, float]) -> str:
-    return wording.RANGE.format(low=number(ends[0]), high=number(ends[1]))
+    return wording.RANGE(low=number(ends[0]), high=number(ends[1]))
 
 
 def cell(value: Cell) -> str:
     """Blank for null."""
     if isinstance(value, bool):
-        return wording.ANSWERS[value]
+        return wording.ANSWERS[value]()
     if isinstance(value, int):
         return count(value)
     if isinstance(value, float):
@@ -41,7 +48,8 @@ def cell(value: Cell) -> str:
 
 def heading(key: str) -> str:
     """A title for a key that has no wording of its own."""
-    return key[:1].upper() + key[1:].replace("_", " ")
+    words = translate(key.replace("_", " "), spoken())
+    return words[:1].upper() + words[1:]
 
 
 def code(character: str) -> str:

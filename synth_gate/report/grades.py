@@ -2,13 +2,14 @@
 
 from typing import NamedTuple
 
-from synth_gate.model.bands import COLOURS, Band, Colour
+from synth_gate.model.bands import COLOURS, POINTS, Band, Colour
 from synth_gate.model.evaluation import Finding, Gate, Metric, Reason, Score, Severity
 from synth_gate.report import wording
 
 SIGNS: dict[Colour, str] = {"green": "✓", "amber": "!", "red": "✗", "grey": "–"}
 NOISE_SIGN = "≈"
 DECISIVE_SIGN = "◆"
+BAND_ORDER: list[Band | None] = [*reversed(POINTS), None]
 SEVERITY_COLOURS: dict[Severity, Colour] = {"critical": "red", "warning": "amber", "info": "grey"}
 
 
@@ -21,6 +22,14 @@ class Grade(NamedTuple):
         return f"{self.sign} {self.word}"
 
 
+class Note(NamedTuple):
+    """A graded sentence, and smaller print below it."""
+
+    grade: Grade
+    text: str
+    gloss: str = ""
+
+
 def _grade(colour: Colour, word: str) -> Grade:
     return Grade(colour, SIGNS[colour], word)
 
@@ -28,27 +37,31 @@ def _grade(colour: Colour, word: str) -> Grade:
 def of_band(band: Band | None, within_noise: bool = False) -> Grade:
     """A bad band that chance explains keeps its name and loses its alarm."""
     if within_noise and COLOURS[band] in ("amber", "red"):
-        return Grade("grey", NOISE_SIGN, wording.BANDS[band])
-    return _grade(COLOURS[band], wording.BANDS[band])
+        return Grade("grey", NOISE_SIGN, wording.BANDS[band]())
+    return _grade(COLOURS[band], wording.BANDS[band]())
 
 
 def of_metric(metric: Metric) -> Grade:
     if not metric.applicable:
-        return _grade("grey", wording.NOT_APPLICABLE)
+        return _grade("grey", wording.NOT_APPLICABLE())
     return of_band(metric.band, metric.within_noise)
 
 
 def of_score(score: Score) -> Grade:
-    return _grade("grey", wording.NOT_MEASURED) if score.value is None else of_band(score.band)
+    return _grade("grey", wording.NOT_MEASURED()) if score.value is None else of_band(score.band)
 
 
 def of_gate(gate: Gate) -> Grade:
-    return _grade("green" if gate.passed else "red", wording.VERDICTS[gate.passed])
+    return _grade("green" if gate.passed else "red", wording.VERDICTS[gate.passed]())
 
 
 def of_reason(reason: Reason) -> Grade:
-    return _grade("red", wording.BLOCKER if reason.blocker else wording.SHORTFALL)
+    return _grade("red", wording.BLOCKER() if reason.blocker else wording.SHORTFALL())
 
 
 def of_finding(finding: Finding) -> Grade:
-    return _grade(SEVERITY_COLOURS[finding.severity], wording.SEVERITIES[finding.severity])
+    return of_severity(finding.severity)
+
+
+def of_severity(severity: Severity) -> Grade:
+    return _grade(SEVERITY_COLOURS[severity], wording.SEVERITIES[severity]())

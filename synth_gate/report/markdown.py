@@ -2,10 +2,13 @@
 
 import re
 import string
+from base64 import b64encode
 from collections.abc import Iterable, Sequence
 
 from synth_gate.model.evaluation import Evaluation, Finding, Metric
 from synth_gate.report import formats, grades, phrases, wording
+from synth_gate.report.ranking import most_telling
+from synth_gate.report.svg import figure_svg
 
 _BACKSLASHED = {ord(mark): f"\\{mark}" for mark in string.punctuation}
 _ADDRESS_CHARACTERS = re.compile(r"([\w.+%/:@?=&#~-]+)")
@@ -26,7 +29,7 @@ def scorecard_markdown(evaluation: Evaluation) -> str:
     gate = evaluation.gate
     reasons = "\n".join(f"- **{grades.of_reason(reason)}** {escape(reason.text)}" for reason in gate.reasons)
     scores = _table(
-        [wording.SCORE, wording.VALUE, wording.BAND, wording.THRESHOLD, wording.REMARKS],
+        [wording.SCORE(), wording.VALUE(), wording.BAND(), wording.THRESHOLD(), wording.REMARKS()],
         (
             [
                 escape(score.label),
@@ -43,19 +46,29 @@ def scorecard_markdown(evaluation: Evaluation) -> str:
 
 def findings_markdown(findings: Iterable[Finding]) -> str:
     items = [f"- **{grades.of_finding(finding)}** {escape(finding.text)}" for finding in findings]
-    return "\n".join(items) or wording.NO_FINDINGS
+    return "\n".join(items) or wording.NO_FINDINGS()
 
 
 def metrics_markdown(metrics: Iterable[Metric]) -> str:
-    headings = [wording.METRIC, wording.VALUE, wording.BAND, wording.COMPARISON, wording.REMARKS]
+    headings = [wording.METRIC(), wording.VALUE(), wording.BAND(), wording.COMPARISON(), wording.REMARKS()]
     return _table(headings, map(_metric_row, metrics))
+
+
+def charts_markdown(evaluation: Evaluation, group: str, limit: int = 4) -> str:
+    """The most telling figures of a group, as embedded SVG images. Blank when the group has none."""
+    images = []
+    for figure in most_telling(evaluation, group, limit):
+        content = b64encode(figure_svg(figure).encode()).decode()
+        title = escape(phrases.qualified(figure.title, figure.table))
+        images.append(f"![{title}](data:image/svg+xml;base64,{content})")
+    return "\n\n".join(images)
 
 
 def _metric_row(metric: Metric) -> list[str]:
     return [
-        _joined(escape(phrases.qualified(metric.label, metric.table)), wording.DECISIVE * metric.decisive),
+        _joined(escape(phrases.qualified(metric.label, metric.table)), wording.DECISIVE() * metric.decisive),
         formats.cell(metric.value),
-        _joined(str(grades.of_metric(metric)), wording.WITHIN_NOISE * metric.within_noise),
+        _joined(str(grades.of_metric(metric)), wording.WITHIN_NOISE() * metric.within_noise),
         _joined(phrases.reference(metric), phrases.interval(metric)),
         escape(phrases.explanation(metric)),
     ]

@@ -1,14 +1,17 @@
 """What the renderers say about a run, a score or a metric, so that they all say the same."""
 
+from collections.abc import Iterable
+
 from synth_gate.model.evaluation import Evaluation, Finding, Meta, Metric, Score
+from synth_gate.model.figures import Edge, Figure, HeatMaps, Node
 from synth_gate.report import formats, wording
 
 
 def inputs(meta: Meta) -> str:
-    parts = [wording.ROWS.format(rows=formats.count(rows), role=role) for role, rows in meta.rows.items()]
+    parts = [wording.ROWS[role](rows=formats.count(rows)) for role, rows in meta.rows.items()]
     if "control" not in meta.rows:
-        parts.append(wording.NO_CONTROL)
-    return " · ".join([*parts, wording.COLUMNS.format(columns=formats.count(meta.columns))])
+        parts.append(wording.NO_CONTROL())
+    return " · ".join([*parts, wording.COLUMNS(columns=formats.count(meta.columns))])
 
 
 def threshold(evaluation: Evaluation, score: Score) -> str:
@@ -23,9 +26,9 @@ def caveat(evaluation: Evaluation, score: Score) -> str:
     if score.capped_by:
         labels = {metric.key: metric.label for metric in evaluation.metrics}
         label = labels.get(score.capped_by, score.capped_by)
-        notes.append(wording.CAPPED.format(metric=f"“{label}”", mean=formats.points(score.uncapped)))
+        notes.append(wording.CAPPED(metric=f"“{label}”", mean=formats.points(score.uncapped)))
     if any(reason.blocker and reason.score == score.key for reason in evaluation.gate.reasons):
-        notes.append(wording.BLOCKED)
+        notes.append(wording.BLOCKED())
     return " ".join(notes)
 
 
@@ -36,16 +39,50 @@ def qualified(name: str, table: str | None) -> str:
 def reference(metric: Metric) -> str:
     if metric.reference is None:
         return ""
-    return wording.REFERENCE.format(value=formats.number(metric.reference))
+    return wording.REFERENCE(value=formats.number(metric.reference))
 
 
 def interval(metric: Metric) -> str:
-    return wording.INTERVAL.format(range=formats.span(metric.interval)) if metric.interval else ""
+    return wording.INTERVAL(range=formats.span(metric.interval)) if metric.interval else ""
 
 
 def explanation(metric: Metric) -> str:
     """What a metric measures, or why it could not."""
     return metric.description if metric.applicable else metric.reason or ""
+
+
+def size(node: Node) -> str:
+    return (wording.PUBLIC_NODE_ROWS if node.public else wording.NODE_ROWS)(rows=formats.count(node.rows))
+
+
+def orphans(edge: Edge) -> str:
+    return wording.ONE_ORPHAN() if edge.orphans == 1 else wording.ORPHANS(count=formats.count(edge.orphans))
+
+
+def title(meta: Meta) -> str:
+    return f"{wording.TITLE()}: {meta.synthesizer}" if meta.synthesizer else wording.TITLE()
+
+
+def searchable(names: Iterable[str | None]) -> str:
+    return " · ".join(filter(None, names))
+
+
+def figure_names(figure: Figure) -> str:
+    """The tables and columns that a figure shows."""
+    names = [figure.table, figure.column]
+    if isinstance(maps := figure.data, HeatMaps):
+        names += [maps.row_label, maps.column_label] if maps.row_label else maps.rows
+    return searchable(names)
+
+
+def comparison(metric: Metric) -> list[str]:
+    """What to hold a metric's value against, in short lines."""
+    lines = [reference(metric)] if metric.reference is not None else []
+    if metric.reference_interval:
+        lines.append(formats.span(metric.reference_interval))
+    if metric.interval:
+        lines += [wording.ATTACK_INTERVAL(), formats.span(metric.interval)]
+    return lines
 
 
 def further_findings(evaluation: Evaluation) -> list[Finding]:

@@ -3,11 +3,12 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from synth_gate.model.evaluation import Evaluation, Metric, Score, Table
+from synth_gate.model.evaluation import Evaluation, Metric, Score, TextBlock
 from synth_gate.model.figures import Figure
 from synth_gate.report import formats, wording
+from synth_gate.report.grid import SCORE_TABLE, Grid, grid_of
 
-ORDER = ["privacy", "text", "quality", "dates", "utility"]
+ORDER = ["privacy", "text", "quality", "dates", "utility", "referential_integrity"]
 # They count towards Quality, and are read beside their figures.
 DATE_METRICS = {"weekly_mase", "monthly_mase", "weekday_profile", "month_profile", "date_range_overlap"}
 TABLE_SECTIONS = {
@@ -15,32 +16,62 @@ TABLE_SECTIONS = {
     "column_shapes": "quality",
     "domain_coverage": "quality",
     "utility_models": "utility",
+    "referential_relationships": "referential_integrity",
 }
 
 
 @dataclass
 class Section:
+    """A group of metrics, or with `table` all that was measured on one of several tables."""
+
     title: str = ""
     introduction: str = ""
+    table: str | None = None
     score: Score | None = None
     metrics: list[Metric] = field(default_factory=list)
-    tables: dict[str, Table] = field(default_factory=dict)
+    grids: list[Grid] = field(default_factory=list)
+    texts: list[TextBlock] = field(default_factory=list)
     figures: list[Figure] = field(default_factory=list)
 
 
 def sections_of(evaluation: Evaluation) -> list[Section]:
-    """The sections that have content: the known ones in their order, then any others."""
-    sections: defaultdict[str, Section] = defaultdict(Section)
+    """Those that have content: the known groups in their order, any others, then a section per table."""
+    groups: defaultdict[str, Section] = defaultdict(Section)
+    tables: defaultdict[str, Section] = defaultdict(Section)
+
+    def section(group: str, table: str | None) -> Section:
+        return groups[group] if table is None else tables[table]
+
     for metric in evaluation.metrics:
         if metric.applicable or not metric.needs_control or "control" in evaluation.meta.rows:
-            sections["dates" if metric.key in DATE_METRICS else metric.group].metrics.append(metric)
+            section("dates" if metric.key in DATE_METRICS else metric.group, metric.table).metrics.append(
+                metric
+            )
     for figure in evaluation.figures:
-        sections[figure.group].figures.append(figure)
+        section(figure.group, figure.table).figures.append(figure)
     for name, table in evaluation.tables.items():
-        sections[TABLE_SECTIONS.get(name, "other")].tables[name] = table
+        if name != SCORE_TABLE:
+            groups[TABLE_SECTIONS.get(name, "other")].grids.append(grid_of(name, table))
+    for block in evaluation.texts:
+        groups["text"].texts.append(block)
     scores = {score.key: score for score in evaluation.scores}
-    for key, section in sections.items():
-        section.score = score = scores.get(key)
-        section.title = score.label if score else wording.SECTIONS.get(key, formats.heading(key))
-        section.introduction = score.text.en if score else wording.INTRODUCTIONS.get(key, "")
-    return [sections[key] for key in dict.fromkeys([*ORDER, *sections]) if key in sections]
+    for key, group in groups.items():
+        _introduce(group, key, scores.get(key))
+    for name, own in tables.items():
+        own.table, own.title = name, wording.TABLE_TITLE(name=name)
+    return [*(groups[key] for key in dict.fromkeys([*ORDER, *groups]) if key in groups), *tables.values()]
+
+
+def score_grid(evaluation: Evaluation) -> Grid | None:
+    """Each table's scores, when there are several."""
+    table = evaluation.tables.get(SCORE_TABLE)
+    return grid_of(SCORE_TABLE, table) if table else None
+
+
+def _introduce(section: Section, key: str, score: Score | None) -> None:
+    section.score = score
+    if score:
+        section.title, section.introduction = score.label, score.text.en
+    else:
+        section.title = wording.SECTIONS[key]() if key in wording.SECTIONS else formats.heading(key)
+        section.introduction = wording.INTRODUCTIONS[key]() if key in wording.INTRODUCTIONS else ""

@@ -8,11 +8,13 @@ from rich.panel import Panel
 from rich.table import Column, Table
 from rich.text import Text
 
+from synth_gate.language import speaking
 from synth_gate.model.bands import Colour
 from synth_gate.model.evaluation import Evaluation, Metric, Score
 from synth_gate.report import formats, grades, phrases, wording
 from synth_gate.report.grades import Grade
 from synth_gate.report.sections import sections_of
+from synth_gate.report.translation import translated
 
 WIDTH = 80
 BAR_WIDTH = 24
@@ -20,12 +22,17 @@ MAX_NOTES = 12
 STYLES: dict[Colour, str] = {"green": "green", "amber": "yellow", "red": "red", "grey": "dim"}
 
 
-def scorecard(evaluation: Evaluation) -> RenderableType:
+def scorecard(evaluation: Evaluation, *, language: str = "en") -> RenderableType:
     """The metrics, then the findings, then the verdict, which so stays on screen."""
-    parts: list[RenderableType] = [_metrics(evaluation), _text(wording.TERMINAL_KEY, "dim"), ""]
+    with speaking(language):
+        return _scorecard(translated(evaluation))
+
+
+def _scorecard(evaluation: Evaluation) -> RenderableType:
+    parts: list[RenderableType] = [_metrics(evaluation), _text(wording.TERMINAL_KEY(), "dim"), ""]
     if findings := phrases.further_findings(evaluation):
         notes = _notes([(grades.of_finding(finding), finding.text) for finding in findings])
-        parts += [_text(wording.ATTENTION, "bold"), notes, ""]
+        parts += [_text(wording.ATTENTION(), "bold"), notes, ""]
     return Constrain(Group(*parts, _verdict(evaluation)), WIDTH)
 
 
@@ -61,7 +68,7 @@ def _scores(evaluation: Evaluation) -> Table:
             _bar(score),
             _text(formats.points(score.value), "bold"),
             _graded(grades.of_score(score)),
-            _text(threshold and wording.MUST_EXCEED.format(threshold=threshold), "dim"),
+            _text(threshold and wording.MUST_EXCEED(threshold=threshold), "dim"),
         )
     return table
 
@@ -83,7 +90,7 @@ def _notes(notes: list[tuple[Grade, str]]) -> Table:
     for grade, text in notes[:MAX_NOTES]:
         table.add_row(_graded(grade), _text(text))
     if len(notes) > MAX_NOTES:
-        table.add_row("", _text(wording.MORE.format(count=formats.count(len(notes) - MAX_NOTES)), "dim"))
+        table.add_row("", _text(wording.MORE(count=formats.count(len(notes) - MAX_NOTES)), "dim"))
     return table
 
 
@@ -111,5 +118,7 @@ def _metric_row(metric: Metric) -> list[Text]:
         _text(phrases.qualified(metric.label, metric.table), "" if metric.applicable else "dim"),
         _text(formats.cell(metric.value)),
         _graded(grades.of_metric(metric)),
-        _text(wording.WITHIN_NOISE if metric.within_noise else phrases.reference(metric) or interval, "dim"),
+        _text(
+            wording.WITHIN_NOISE() if metric.within_noise else phrases.reference(metric) or interval, "dim"
+        ),
     ]

@@ -1,103 +1,175 @@
 """Every fixed phrase of the reports. Phrases about one evaluation come with that evaluation."""
 
+from synth_gate.language import Phrase
 from synth_gate.model.bands import Band
 from synth_gate.model.evaluation import Severity
 
 PRODUCT = "synth-gate"
-TITLE = "Synthetic data evaluation"
-PAGE = "Page {page} of {pages}"
-VERDICTS = {True: "PASSED", False: "FAILED"}
-BANDS: dict[Band | None, str] = {
-    "excellent": "excellent",
-    "good": "good",
-    "fair": "fair",
-    "poor": "poor",
-    "critical": "critical",
-    None: "not graded",
+TITLE = Phrase("Synthetic data evaluation")
+PAGE = Phrase("Page {page} of {pages}")
+VERDICTS = {True: Phrase("PASSED"), False: Phrase("FAILED")}
+BANDS: dict[Band | None, Phrase] = {
+    "excellent": Phrase("excellent"),
+    "good": Phrase("good"),
+    "fair": Phrase("fair"),
+    "poor": Phrase("poor"),
+    "critical": Phrase("critical"),
+    None: Phrase("not graded"),
 }
-SEVERITIES: dict[Severity, str] = {"critical": "critical", "warning": "warning", "info": "note"}
-ANSWERS = {True: "yes", False: "no"}
-UNMEASURED = "n/a"
-NOT_MEASURED = "not measured"
-NOT_APPLICABLE = "not applicable"
-NOT_RECORDED = "not recorded"
+SEVERITIES: dict[Severity, Phrase] = {
+    "critical": Phrase("critical"),
+    "warning": Phrase("warning"),
+    "info": Phrase("note"),
+}
+ANSWERS = {True: Phrase("yes"), False: Phrase("no")}
+UNMEASURED = Phrase("n/a")
+NOT_MEASURED = Phrase("not measured")
+NOT_APPLICABLE = Phrase("not applicable")
+NOT_RECORDED = Phrase("not recorded")
 
-SUMMARY = "Summary"
-ROWS = "{rows} {role} rows"
-COLUMNS = "{columns} columns"
-NO_CONTROL = "no control set"
-SCORE = "Score"
-THRESHOLD = "Must exceed"
-MUST_EXCEED = "must exceed {threshold}"
-CAPPED = "Capped by {metric}; the uncapped mean is {mean}."
-BLOCKED = "Blocks release at any threshold."
-REASONS = "Why it failed"
-BLOCKER = "blocker"
-SHORTFALL = "too low"
-MEANING = "What it measures: {description}"
-ATTENTION = "Attention"
-NO_FINDINGS = "No findings."
-MORE = "{count} more are in evaluation.json."
+SUMMARY = Phrase("Summary")
+ROWS = {
+    "real": Phrase("{rows} real rows"),
+    "synthetic": Phrase("{rows} synthetic rows"),
+    "control": Phrase("{rows} control rows"),
+}
+TABLE_COUNT = Phrase("{tables} tables")
+COLUMNS = Phrase("{columns} columns")
+NO_CONTROL = Phrase("no control set")
+SCORE = Phrase("Score")
+THRESHOLD = Phrase("Must exceed")
+MUST_EXCEED = Phrase("must exceed {threshold}")
+CAPPED = Phrase("Capped by {metric}; the uncapped mean is {mean}.")
+BLOCKED = Phrase("Blocks release at any threshold.")
+REASONS = Phrase("Why it failed")
+MORE_REASONS = Phrase("Further reasons")
+BLOCKER = Phrase("blocker")
+SHORTFALL = Phrase("too low")
+MEANING = Phrase("What it measures: {description}")
+ATTENTION = Phrase("Attention")
+NO_FINDINGS = Phrase("No findings.")
+MORE = Phrase("{count} more are in evaluation.json.")
 
-SECTIONS = {"text": "Free text", "dates": "Dates", "other": "Further tables"}
+NEXT_STEPS = Phrase("What to do next")
+RELEASE = Phrase(
+    "You may release the synthetic data. Send this report with it, and evaluate again if it is regenerated."
+)
+READ_WARNINGS = Phrase(
+    "Read the warnings first: they do not fail the gate, but they may matter for your use."
+)
+ADD_CONTROL = Phrase(
+    "For a stronger privacy test, set real rows aside before training and give them as the control set."
+)
+WITHHOLD = Phrase("Keep this synthetic data as confidential as the real data.")
+PROTECT = Phrase(
+    "Train again so that less is memorised: fewer epochs, stronger privacy settings or another algorithm. "
+    "Deleting the closest rows is no fix, since the gaps can give them away."
+)
+REPLACE_VALUES = Phrase(
+    "Have fresh values generated for the columns that repeat real ones, or drop them before training. "
+    "Declare a column public only if its real values are no secret."
+)
+MATCH_SCHEMA = Phrase("Give the synthetic data the same tables and columns as the real data.")
+KEEP_RULES = Phrase("Have the synthesizer keep the declared rules, or drop the rows that break them.")
+IMPROVE = Phrase("Train for longer or try another algorithm, then evaluate again.")
+IMPROVE_COLUMNS = Phrase(
+    "Train for longer or try another algorithm. Start with {columns}, and check how they were read."
+)
+MEND_KEYS = Phrase(
+    "Generate parents first, with unique keys, and then each parent's children from that parent."
+)
+AND_MORE = Phrase("{names} and {count} more")
+
+SECTIONS = {"text": Phrase("Free text"), "dates": Phrase("Dates"), "other": Phrase("Further tables")}
 INTRODUCTIONS = {
-    "text": "Free text is checked for replay and for sensitive values, and stays out of Quality.",
-    "dates": "These metrics count towards Quality. With several date columns, each shows the worst.",
+    "text": Phrase("Free text is checked for replay and for sensitive values, and stays out of Quality."),
+    "dates": Phrase("These metrics count towards Quality. With several date columns, each shows the worst."),
 }
-METRIC = "Metric"
-VALUE = "Value"
-BAND = "Band"
-COMPARISON = "Reference or interval"
-REMARKS = "Remarks"
-REFERENCE = "real {value}"
-RANGE = "{low} to {high}"
-INTERVAL = "interval {range}"
-ATTACK_INTERVAL = "interval"
-WITHIN_NOISE = "within noise"
-DECISIVE = "decisive"
-DIRECTIONS = {"higher": "higher is better", "lower": "lower is better", "target": "best at “real”"}
-METRIC_KEY = (
+TABLE_TITLE = Phrase("Table “{name}”")
+METRIC = Phrase("Metric")
+POINTS = Phrase("Points")
+VALUE = Phrase("Value")
+BAND = Phrase("Band")
+COMPARISON = Phrase("Reference or interval")
+REMARKS = Phrase("Remarks")
+REFERENCE = Phrase("real {value}")
+RANGE = Phrase("{low} to {high}")
+INTERVAL = Phrase("interval {range}")
+ATTACK_INTERVAL = Phrase("interval")
+WITHIN_NOISE = Phrase("within noise")
+DECISIVE = Phrase("decisive")
+DIRECTIONS = {
+    "higher": Phrase("higher is better"),
+    "lower": Phrase("lower is better"),
+    "target": Phrase("best at “real”"),
+}
+METRIC_KEY = Phrase(
     "◆ marks a decisive metric: a bad enough value caps the score, whatever the others say. “Real” is what a "
     "fresh sample of real rows gets, with its 99.9% range. A value within noise is no worse than that range: "
     "it keeps its band, earns full points and is no cause for concern. An attack is graded at the favourable "
     "end of its 99.9% interval."
 )
-TERMINAL_KEY = "◆ decisive · real: what fresh real rows get · within noise: no worse than that"
+TERMINAL_KEY = Phrase("◆ decisive · real: what fresh real rows get · within noise: no worse than that")
 
-TABLES = {"utility_models": "Models", "text_columns": "Text columns"}
-TABLE_KEY = "✓ excellent or good    ! fair, or worth a look    ✗ poor or critical    ≈ within noise"
-FIRST_ROWS = "The first {shown} of {total} rows; evaluation.json has the rest."
-FLAGGED_FIRST = "Flagged rows come first."
-FIGURES = "Figures"
-DISTRIBUTIONS = "Distributions"
-WORST_DISTRIBUTIONS = "The worst {shown} of {total} columns; evaluation.json has the rest."
-ALL_DISTRIBUTIONS = "Every column, worst first."
-NO_DATA = "Nothing to draw."
-DENSITY = "share of rows per {width}"
-EMPTY_CELL = "· undefined or withheld"
-HEAT_MAP_AXES = "Rows: {rows}.  Columns: {columns}."
+NOVELTY = Phrase("{share} of the synthetic texts are new, against {fresh} of fresh real ones.")
+NO_NOVELTY = Phrase("It holds no new text: a synthesizer without a text model can only repeat what it saw.")
+LEAKAGE = Phrase("{share} of the real sensitive values appear in it.")
+NO_LEAKAGE = Phrase("No real sensitive value was found in it.")
+WORDS = Phrase("Words per text: {synthetic}, against {real} in the real data.")
+VOCABULARY = Phrase("Distinct words per word: {synthetic}, against {real} in the real data.")
 
-CONFIGURATION = "How this run was configured"
-SYNTHESIS = "Synthesis"
-SYNTHESIZER = "Synthesizer"
-TRAINING = {
-    "algorithm": "Algorithm",
-    "epochs": "Epochs",
-    "batch_size": "Batch size",
-    "seconds": "Training seconds",
-    "gpu": "GPU",
+TABLES = {
+    "per_table": Phrase("Scores per table"),
+    "column_shapes": Phrase("Column shapes"),
+    "domain_coverage": Phrase("Domain coverage"),
+    "utility_models": Phrase("Models"),
+    "text_columns": Phrase("Text columns"),
+    "referential_relationships": Phrase("Relationships"),
 }
-EVALUATION = "Evaluation"
-SEED = "Seed"
-COLUMN_COUNT = "Columns"
-GENERATED = "Generated"
-VERSION = "synth-gate version"
-SCHEMA = "Schema version"
-ROW_COUNT = "Rows, {role}"
-SAMPLE_SIZES = "Sample sizes"
-SAMPLES = {"dcr_share": "DCR share"}
-FINGERPRINTS = "Fingerprints"
-MISSING_GLYPHS = (
+TABLE_KEY = Phrase("✓ excellent or good    ! fair, or worth a look    ✗ poor or critical    ≈ within noise")
+FIRST_ROWS = Phrase("The first {shown} of {total} rows; evaluation.json has the rest.")
+FLAGGED_FIRST = Phrase("Flagged rows come first.")
+FIGURES = Phrase("Figures")
+DISTRIBUTIONS = Phrase("Distributions")
+WORST_DISTRIBUTIONS = Phrase("The worst {shown} of {total} columns; evaluation.json has the rest.")
+ALL_DISTRIBUTIONS = Phrase("Every column, worst first.")
+NO_DATA = Phrase("Nothing to draw.")
+DENSITY = Phrase("share of rows per {width}")
+EMPTY_CELL = Phrase("· undefined or withheld")
+NODE_ROWS = Phrase("{rows} rows")
+PUBLIC_NODE_ROWS = Phrase("{rows} rows · public")
+ONE_ORPHAN = Phrase("✗ 1 orphan")
+ORPHANS = Phrase("✗ {count} orphans")
+HEAT_MAP_AXES = Phrase("Rows: {rows}.  Columns: {columns}.")
+
+DARK_MODE = Phrase("Dark mode")
+SEARCH = Phrase("Find a column")
+NO_MATCH = Phrase("No column or table has such a name.")
+
+CONFIGURATION = Phrase("How this run was configured")
+SYNTHESIS = Phrase("Synthesis")
+SYNTHESIZER = Phrase("Synthesizer")
+TRAINING = {
+    "algorithm": Phrase("Algorithm"),
+    "epochs": Phrase("Epochs"),
+    "batch_size": Phrase("Batch size"),
+    "seconds": Phrase("Training seconds"),
+    "gpu": Phrase("GPU"),
+}
+EVALUATION = Phrase("Evaluation")
+SEED = Phrase("Seed")
+COLUMN_COUNT = Phrase("Columns")
+GENERATED = Phrase("Generated")
+VERSION = Phrase("synth-gate version")
+SCHEMA = Phrase("Schema version")
+ROW_COUNT = {
+    "real": Phrase("Real rows"),
+    "synthetic": Phrase("Synthetic rows"),
+    "control": Phrase("Control rows"),
+}
+SAMPLE_SIZES = Phrase("Sample sizes")
+FINGERPRINTS = Phrase("Fingerprints")
+MISSING_GLYPHS = Phrase(
     "Characters that the fonts lack are printed as codes such as \\u540d. To see them, name a font that has "
     "them as fallback_font in the config."
 )

@@ -46,7 +46,7 @@ def test_a_clean_pass_has_no_reasons_and_no_attention_block() -> None:
 def test_many_reasons_leave_the_scores_on_page_one() -> None:
     found = pages(evaluation(gate=Gate(False, {}, [reason("Long. " * 60)] * 1500, "Failed.")))
     assert "Utility n/a" in found[0]
-    assert "1,480 more are in evaluation.json." in " ".join(found)
+    assert "1,475 more are in evaluation.json." in " ".join(found)
 
 
 def test_metrics_show_the_numbers_of_the_evaluation() -> None:
@@ -82,7 +82,7 @@ def test_sections_are_bookmarked_in_order_and_unknown_ones_follow() -> None:
                 metric("utility_ratio", "utility"),
                 *usual.metrics,
             ],
-            tables={"per_table": table(["table"], [["orders"]]), "text_columns": table(["column"], [["x"]])},
+            tables={"unknown": table(["table"], [["orders"]]), "text_columns": table(["column"], [["x"]])},
         )
     )
     assert [item.title for item in report.outline if not isinstance(item, list)] == [
@@ -92,13 +92,13 @@ def test_sections_are_bookmarked_in_order_and_unknown_ones_follow() -> None:
         "Quality",
         "Dates",
         "Utility",
-        "Referential integrity",
         "Further tables",
+        "Table “orders”",
         "How this run was configured",
     ]
     found = [" ".join(page.extract_text().split()) for page in report.pages]
     assert "Referential integrity 55.5" in found[0]
-    assert "orders: Orphan rate" in " ".join(found)
+    assert "Orphan rate" in " ".join(found)
     assert all(page.endswith(f"Page {n} of {len(found)}") for n, page in enumerate(found, start=1))
 
 

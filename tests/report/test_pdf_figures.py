@@ -5,9 +5,11 @@ import pytest
 from report_samples import both, evaluation, figure, named, text
 
 from synth_gate.model.figures import Bars, HeatMaps, Histogram, Marker, Panel, Series, Timeline
-from synth_gate.report.pdf import axes, render_pdf
-from synth_gate.report.pdf.sheet import BOTTOM, LEFT, RIGHT, TOP, Box, Sheet
-from synth_gate.report.pdf.steps import draw_histogram
+from synth_gate.report.drawing import axes
+from synth_gate.report.drawing.canvas import Box
+from synth_gate.report.drawing.steps import draw_histogram
+from synth_gate.report.pdf import render_pdf
+from synth_gate.report.pdf.sheet import BOTTOM, LEFT, RIGHT, TOP, Sheet
 
 LABELS = [f"label {n}" for n in range(80)]
 WEEKS = [str(date(1990, 1, 1) + timedelta(weeks=n)) for n in range(2000)]

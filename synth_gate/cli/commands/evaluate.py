@@ -4,8 +4,9 @@ import argparse
 from pathlib import Path
 
 from synth_gate.cli.common import FAILED, PASSED, add_real, add_settings, progress
+from synth_gate.cli.report_options import add_report_options
 from synth_gate.model.config import load_config
-from synth_gate.report.documents import EVALUATION, REPORT, clear_documents, write_documents
+from synth_gate.report.documents import clear_documents, write_documents
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,6 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--control", metavar="PATH", type=Path, help="real rows set aside before training")
     add_settings(parser)
     parser.add_argument("--out", metavar="DIR", type=Path, required=True, help="folder for the documents")
+    add_report_options(parser)
 
 
 def run(options: argparse.Namespace) -> int:
@@ -31,12 +33,18 @@ def run(options: argparse.Namespace) -> int:
             progress=show,
         )
         show("report")
-        write_documents(evaluation, options.out, fallback_font=config.fallback_font)
+        written = write_documents(
+            evaluation,
+            options.out,
+            html=options.html,
+            language=options.language,
+            fallback_font=config.fallback_font,
+        )
 
     import rich
 
     from synth_gate.report.terminal import scorecard
 
-    rich.print(scorecard(evaluation))
-    print(f"Wrote {options.out / REPORT} and {options.out / EVALUATION}")
+    rich.print(scorecard(evaluation, language=options.language))
+    print(f"Wrote {', '.join(map(str, written))}")
     return PASSED if evaluation.gate.passed else FAILED

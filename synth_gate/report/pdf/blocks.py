@@ -1,11 +1,15 @@
 """Headings, paragraphs and badges."""
 
-from synth_gate.report.grades import Grade
-from synth_gate.report.pdf import theme
-from synth_gate.report.pdf.sheet import LEFT, WIDTH, Box, Sheet
-from synth_gate.report.pdf.theme import Style
+from synth_gate.report import formats, wording
+from synth_gate.report.drawing import theme
+from synth_gate.report.drawing.canvas import Box
+from synth_gate.report.drawing.theme import Style
+from synth_gate.report.grades import Grade, Note
+from synth_gate.report.pdf.sheet import LEFT, WIDTH, Sheet
 
 BADGE_HEIGHT = 4.2
+MAX_NOTES = 20
+NOTE_INDENT = 24
 
 
 def heading(sheet: Sheet, title: str, *, keep: float) -> float:
@@ -40,3 +44,18 @@ def badge(sheet: Sheet, x: float, y: float, grade: Grade, width: float) -> None:
     style = theme.COLUMN_HEAD.coloured(theme.STRONG[grade.colour])
     sheet.fill(Box(x, y, width, BADGE_HEIGHT), theme.TINT[grade.colour], radius=1)
     sheet.text(x + width / 2, y + (BADGE_HEIGHT - style.leading) / 2, str(grade), style, "centre")
+
+
+def notes(sheet: Sheet, title: str, listed: list[Note]) -> None:
+    if not listed:
+        return
+    subheading(sheet, title, keep=14)
+    for note in listed[:MAX_NOTES]:
+        lines = sheet.type.wrap(note.text, theme.BODY, WIDTH - NOTE_INDENT)
+        gloss = sheet.type.wrap(note.gloss, theme.NOTE, WIDTH - NOTE_INDENT)
+        sheet.reserve(len(lines) * theme.BODY.leading + len(gloss) * theme.NOTE.leading)
+        badge(sheet, LEFT, sheet.y, note.grade, NOTE_INDENT - 3)
+        below = sheet.lines(LEFT + NOTE_INDENT, sheet.y, lines, theme.BODY)
+        sheet.y = sheet.lines(LEFT + NOTE_INDENT, below, gloss, theme.NOTE) + 1.5
+    if len(listed) > MAX_NOTES:
+        paragraph(sheet, wording.MORE(count=formats.count(len(listed) - MAX_NOTES)), theme.NOTE)

@@ -2,9 +2,11 @@
 
 from datetime import datetime
 
+from synth_gate.language import speaking
 from synth_gate.model.evaluation import Evaluation
-from synth_gate.report import formats, grades, wording
-from synth_gate.report.pdf import blocks, theme
+from synth_gate.report import formats, grades, phrases, wording
+from synth_gate.report.drawing import theme
+from synth_gate.report.pdf import blocks
 from synth_gate.report.pdf.configuration import draw_configuration
 from synth_gate.report.pdf.figures import draw_figures
 from synth_gate.report.pdf.metrics import draw_metrics
@@ -12,27 +14,34 @@ from synth_gate.report.pdf.sheet import RIGHT, Sheet
 from synth_gate.report.pdf.summary import draw_summary
 from synth_gate.report.pdf.tables import draw_table
 from synth_gate.report.sections import Section, sections_of
+from synth_gate.report.texts import text_notes
+from synth_gate.report.translation import translated
 
 
-def render_pdf(evaluation: Evaluation, *, fallback_font: str | None = None) -> bytes:
+def render_pdf(evaluation: Evaluation, *, language: str = "en", fallback_font: str | None = None) -> bytes:
     """`fallback_font` is a TrueType or OpenType file for the characters that DejaVu Sans lacks."""
-    meta, sheet = evaluation.meta, Sheet(fallback_font)
+    with speaking(language):
+        return _pages(translated(evaluation), Sheet(fallback_font))
+
+
+def _pages(evaluation: Evaluation, sheet: Sheet) -> bytes:
+    meta = evaluation.meta
     draw_summary(sheet, evaluation)
     if sheet.page == 1:
         sheet.new_page()
     for position, section in enumerate(sections_of(evaluation)):
-        _section(sheet, section, with_key=position == 0)
+        _section(sheet, evaluation, section, with_key=position == 0)
     draw_configuration(sheet, meta)
-    title = f"{wording.TITLE}: {meta.synthesizer}" if meta.synthesizer else wording.TITLE
+    title = phrases.title(meta)
     return sheet.finish(
         title=title,
         subject=evaluation.gate.text,
-        footer=f"{wording.VERDICTS[evaluation.gate.passed]} · {title}",
+        footer=f"{wording.VERDICTS[evaluation.gate.passed]()} · {title}",
         created=datetime.fromisoformat(meta.generated_at),
     )
 
 
-def _section(sheet: Sheet, section: Section, *, with_key: bool) -> None:
+def _section(sheet: Sheet, evaluation: Evaluation, section: Section, *, with_key: bool) -> None:
     top = blocks.heading(sheet, section.title, keep=80 if section.metrics else 35)
     if section.score:
         grade = grades.of_score(section.score)
@@ -42,10 +51,12 @@ def _section(sheet: Sheet, section: Section, *, with_key: bool) -> None:
     blocks.paragraph(sheet, section.introduction, theme.BODY)
     if with_key:
         sheet.y += 1
-        blocks.paragraph(sheet, wording.METRIC_KEY, theme.NOTE)
+        blocks.paragraph(sheet, wording.METRIC_KEY(), theme.NOTE)
     if section.metrics:
         sheet.y += 3
         draw_metrics(sheet, section.metrics)
-    for name, table in section.tables.items():
-        draw_table(sheet, name, table)
+    for grid in section.grids:
+        draw_table(sheet, grid)
+    for block in section.texts:
+        blocks.notes(sheet, block.name, text_notes(evaluation, block))
     draw_figures(sheet, section.figures)

@@ -2,7 +2,8 @@
 
 from synth_gate.model.evaluation import Metric
 from synth_gate.report import formats, grades, phrases, wording
-from synth_gate.report.pdf import blocks, theme
+from synth_gate.report.drawing import theme
+from synth_gate.report.pdf import blocks
 from synth_gate.report.pdf.sheet import LEFT, RIGHT, Sheet
 
 NAME_LEFT = LEFT + 4
@@ -18,7 +19,7 @@ def draw_metrics(sheet: Sheet, metrics: list[Metric]) -> None:
     for metric in metrics:
         name = sheet.type.wrap(phrases.qualified(metric.label, metric.table), theme.LABEL, NAME_WIDTH, 3)
         explanation = sheet.type.wrap(phrases.explanation(metric), theme.NOTE, NAME_WIDTH)
-        comparison = _comparison(metric)
+        comparison = phrases.comparison(metric)
         text_height = len(name) * theme.LABEL.leading + len(explanation) * theme.NOTE.leading
         height = 2 * PADDING + max(text_height, max(2.2, len(comparison)) * theme.NOTE.leading + 0.4)
         if sheet.reserve(height):
@@ -36,10 +37,10 @@ def draw_metrics(sheet: Sheet, metrics: list[Metric]) -> None:
 
 def _head(sheet: Sheet) -> None:
     style = theme.COLUMN_HEAD
-    sheet.text(NAME_LEFT, sheet.y, wording.METRIC, style)
-    sheet.text(VALUE_RIGHT, sheet.y, wording.VALUE, style, "right")
-    sheet.text(BAND_LEFT + BAND_WIDTH / 2, sheet.y, wording.BAND, style, "centre")
-    sheet.text(RIGHT, sheet.y, wording.COMPARISON, style, "right")
+    sheet.text(NAME_LEFT, sheet.y, wording.METRIC(), style)
+    sheet.text(VALUE_RIGHT, sheet.y, wording.VALUE(), style, "right")
+    sheet.text(BAND_LEFT + BAND_WIDTH / 2, sheet.y, wording.BAND(), style, "centre")
+    sheet.text(RIGHT, sheet.y, wording.COMPARISON(), style, "right")
     sheet.y += style.leading + 1
     sheet.rule(sheet.y, theme.MUTED)
 
@@ -48,18 +49,9 @@ def _reading(sheet: Sheet, top: float, metric: Metric) -> None:
     second_line = top + blocks.BADGE_HEIGHT + 0.3
     sheet.text(VALUE_RIGHT, top, formats.cell(metric.value), theme.LABEL, "right")
     if metric.band:
-        sheet.text(VALUE_RIGHT, second_line, wording.DIRECTIONS[metric.direction], theme.TICK, "right")
+        sheet.text(VALUE_RIGHT, second_line, wording.DIRECTIONS[metric.direction](), theme.TICK, "right")
         blocks.badge(sheet, BAND_LEFT, top, grades.of_metric(metric), BAND_WIDTH)
     else:
         sheet.text(BAND_LEFT + BAND_WIDTH / 2, top + 0.4, grades.of_metric(metric).word, theme.NOTE, "centre")
     if metric.within_noise:
-        sheet.text(BAND_LEFT + BAND_WIDTH / 2, second_line, wording.WITHIN_NOISE, theme.TICK, "centre")
-
-
-def _comparison(metric: Metric) -> list[str]:
-    lines = [phrases.reference(metric)] if metric.reference is not None else []
-    if metric.reference_interval:
-        lines.append(formats.span(metric.reference_interval))
-    if metric.interval:
-        lines += [wording.ATTACK_INTERVAL, formats.span(metric.interval)]
-    return lines
+        sheet.text(BAND_LEFT + BAND_WIDTH / 2, second_line, wording.WITHIN_NOISE(), theme.TICK, "centre")

@@ -2,41 +2,28 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Literal, NamedTuple
 
 from fpdf import FPDF
 
+from synth_gate.language import spoken
 from synth_gate.report import formats, wording
-from synth_gate.report.pdf import theme
-from synth_gate.report.pdf.theme import Rgb, Style
+from synth_gate.report.drawing import theme
+from synth_gate.report.drawing.canvas import Align, Box, Canvas, Point
+from synth_gate.report.drawing.theme import Rgb, Style
 from synth_gate.report.pdf.typeface import Typeface
 
-LEFT, RIGHT, TOP, BOTTOM = 17.0, 193.0, 17.0, 279.0
-WIDTH = RIGHT - LEFT
+LEFT, TOP, BOTTOM = 17.0, 17.0, 279.0
+WIDTH = theme.FULL_WIDTH
+RIGHT = LEFT + WIDTH
 FOOTER = 284.0
 
-Align = Literal["left", "centre", "right"]
-Point = tuple[float, float]
 SHIFTS: dict[Align, float] = {"left": 0, "centre": 0.5, "right": 1}
 
 
-class Box(NamedTuple):
-    x: float
-    y: float
-    width: float
-    height: float
-
-    @property
-    def right(self) -> float:
-        return self.x + self.width
-
-    @property
-    def bottom(self) -> float:
-        return self.y + self.height
-
-
-class Sheet:
+class Sheet(Canvas):
     """Text is placed line by line and never goes through fpdf2's markup, aliases or line breaking."""
+
+    type: Typeface
 
     def __init__(self, fallback_font: str | None) -> None:
         self._pdf = FPDF(format="A4")
@@ -69,7 +56,6 @@ class Sheet:
         self._pdf.start_section(formats.visible(title), level)
 
     def text(self, x: float, y: float, text: str, style: Style, align: Align = "left") -> float:
-        """Draw one line whose top is at `y`, and return its width."""
         runs = self.type.runs(text, style)
         width = sum(run_width for _, _, run_width in runs)
         x -= SHIFTS[align] * width
@@ -80,15 +66,7 @@ class Sheet:
             x += run_width
         return width
 
-    def lines(self, x: float, y: float, lines: Sequence[str], style: Style, align: Align = "left") -> float:
-        """Draw lines from `y` down, and return where they end."""
-        for line in lines:
-            self.text(x, y, line, style, align)
-            y += style.leading
-        return y
-
     def slanted(self, end: Point, text: str, style: Style, degrees: float) -> None:
-        """Draw text that rises towards `end`."""
         with self._pdf.rotation(degrees, *end):
             self.text(end[0], end[1] - style.leading / 2, text, style, "right")
 
@@ -118,14 +96,12 @@ class Sheet:
         pdf.set_subject(formats.visible(subject))
         pdf.set_creator(wording.PRODUCT)
         pdf.set_creation_date(created)
-        pdf.set_lang("en")
+        pdf.set_lang(spoken())
         footer = self.type.shorten(footer, theme.NOTE, WIDTH - 30)
         # fpdf2 leaves out a text colour that equals the fill, and a font that it thinks is already set.
         pdf.set_fill_color(*theme.WHITE)
         for page in range(1, pdf.pages_count + 1):
             pdf.page, pdf.current_font_is_set_on_page = page, False
             self.text(LEFT, FOOTER, footer, theme.NOTE)
-            self.text(
-                RIGHT, FOOTER, wording.PAGE.format(page=page, pages=pdf.pages_count), theme.NOTE, "right"
-            )
+            self.text(RIGHT, FOOTER, wording.PAGE(page=page, pages=pdf.pages_count), theme.NOTE, "right")
         return bytes(pdf.output())

@@ -1,45 +1,47 @@
 """Page one: all that the person who decides needs."""
 
-from typing import NamedTuple
-
 from synth_gate.model.evaluation import Evaluation, Gate, Meta, Score
 from synth_gate.report import formats, grades, phrases, wording
-from synth_gate.report.grades import Grade
-from synth_gate.report.pdf import blocks, theme
-from synth_gate.report.pdf.sheet import LEFT, RIGHT, WIDTH, Box, Sheet
+from synth_gate.report.advice import next_steps
+from synth_gate.report.drawing import theme
+from synth_gate.report.drawing.canvas import Box
+from synth_gate.report.grades import Note
+from synth_gate.report.pdf import blocks
+from synth_gate.report.pdf.sheet import LEFT, RIGHT, WIDTH, Sheet
+from synth_gate.report.pdf.tables import draw_table
+from synth_gate.report.sections import score_grid
 
-MAX_NOTES = 20
-NOTE_INDENT = 22
+# So many reasons leave room on page one for what to do about them.
+FIRST_REASONS = 5
+STEP_INDENT = 6
 BAR_LEFT = LEFT + 55
 
 
-class Note(NamedTuple):
-    grade: Grade
-    text: str
-    gloss: str = ""
-
-
 def draw_summary(sheet: Sheet, evaluation: Evaluation) -> None:
-    sheet.bookmark(wording.SUMMARY)
+    sheet.bookmark(wording.SUMMARY())
     _masthead(sheet, evaluation.meta)
     _verdict(sheet, evaluation.gate)
     # Scores come before reasons, whose number has no bound, so that they are always on page one.
     for score in evaluation.scores:
         _score(sheet, evaluation, score)
-    meanings = {m.key: wording.MEANING.format(description=m.description) for m in evaluation.metrics}
+    meanings = {m.key: wording.MEANING(description=m.description) for m in evaluation.metrics}
     reasons = [Note(grades.of_reason(r), r.text, meanings.get(r.metric, "")) for r in evaluation.gate.reasons]
-    _notes(sheet, wording.REASONS, reasons)
+    blocks.notes(sheet, wording.REASONS(), reasons[:FIRST_REASONS])
+    _steps(sheet, next_steps(evaluation))
+    if per_table := score_grid(evaluation):
+        draw_table(sheet, per_table, max_rows=len(per_table.rows))
+    blocks.notes(sheet, wording.MORE_REASONS(), reasons[FIRST_REASONS:])
     findings = [Note(grades.of_finding(f), f.text) for f in phrases.further_findings(evaluation)]
-    _notes(sheet, wording.ATTENTION, findings)
+    blocks.notes(sheet, wording.ATTENTION(), findings)
 
 
 def _masthead(sheet: Sheet, meta: Meta) -> None:
     sheet.text(LEFT, sheet.y, wording.PRODUCT, theme.LABEL.coloured(theme.ACCENT))
     sheet.text(RIGHT, sheet.y, meta.generated_at.partition("T")[0], theme.BODY.coloured(theme.MUTED), "right")
     sheet.y += theme.LABEL.leading
-    blocks.paragraph(sheet, wording.TITLE, theme.TITLE)
+    blocks.paragraph(sheet, wording.TITLE(), theme.TITLE)
     if meta.synthesizer:
-        line = sheet.type.shorten(f"{wording.SYNTHESIZER}: {meta.synthesizer}", theme.BODY, WIDTH)
+        line = sheet.type.shorten(f"{wording.SYNTHESIZER()}: {meta.synthesizer}", theme.BODY, WIDTH)
         blocks.paragraph(sheet, line, theme.BODY)
     blocks.paragraph(sheet, phrases.inputs(meta), theme.BODY.coloured(theme.MUTED))
     sheet.y += 4
@@ -89,23 +91,17 @@ def _bar(sheet: Sheet, track: Box, evaluation: Evaluation, score: Score) -> None
         x = track.x + track.width * (evaluation.gate.thresholds[score.key] - low) / (high - low)
         sheet.stroke([(x, track.y), (x, track.bottom)], theme.WHITE, 1)
         sheet.stroke([(x, track.y - 0.8), (x, track.bottom + 0.8)], theme.INK, 0.4)
-        label = wording.MUST_EXCEED.format(threshold=threshold)
+        label = wording.MUST_EXCEED(threshold=threshold)
         half = sheet.type.width(label, theme.TICK) / 2
         sheet.text(
             min(max(x, track.x + half), track.right - half), track.y - 3.9, label, theme.TICK, "centre"
         )
 
 
-def _notes(sheet: Sheet, title: str, notes: list[Note]) -> None:
-    if not notes:
-        return
-    blocks.subheading(sheet, title, keep=14)
-    for note in notes[:MAX_NOTES]:
-        lines = sheet.type.wrap(note.text, theme.BODY, WIDTH - NOTE_INDENT)
-        gloss = sheet.type.wrap(note.gloss, theme.NOTE, WIDTH - NOTE_INDENT)
-        sheet.reserve(len(lines) * theme.BODY.leading + len(gloss) * theme.NOTE.leading)
-        blocks.badge(sheet, LEFT, sheet.y, note.grade, NOTE_INDENT - 3)
-        below = sheet.lines(LEFT + NOTE_INDENT, sheet.y, lines, theme.BODY)
-        sheet.y = sheet.lines(LEFT + NOTE_INDENT, below, gloss, theme.NOTE) + 1.5
-    if len(notes) > MAX_NOTES:
-        blocks.paragraph(sheet, wording.MORE.format(count=formats.count(len(notes) - MAX_NOTES)), theme.NOTE)
+def _steps(sheet: Sheet, steps: list[str]) -> None:
+    blocks.subheading(sheet, wording.NEXT_STEPS(), keep=14)
+    for number, step in enumerate(steps, start=1):
+        lines = sheet.type.wrap(step, theme.BODY, WIDTH - STEP_INDENT)
+        sheet.reserve(len(lines) * theme.BODY.leading)
+        sheet.text(LEFT, sheet.y, f"{number}.", theme.LABEL.coloured(theme.ACCENT))
+        sheet.y = sheet.lines(LEFT + STEP_INDENT, sheet.y, lines, theme.BODY) + 0.8

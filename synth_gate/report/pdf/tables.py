@@ -1,50 +1,30 @@
 """Any table of the evaluation."""
 
-from synth_gate.model.evaluation import Cell, Table
-from synth_gate.report import formats, grades, wording
-from synth_gate.report.grades import Grade
-from synth_gate.report.pdf import blocks, theme
-from synth_gate.report.pdf.sheet import LEFT, WIDTH, Align, Box, Sheet
+from synth_gate.report import formats, wording
+from synth_gate.report.drawing import theme
+from synth_gate.report.drawing.canvas import Align, Box
+from synth_gate.report.grid import Grid, Row, entry
+from synth_gate.report.pdf import blocks
+from synth_gate.report.pdf.sheet import LEFT, WIDTH, Sheet
 
 MAX_ROWS = 40
 MAX_COLUMNS = 9
 MAX_LINES = 3
 PADDING = 1.5
 SIGN_WIDTH = 4
-# Its rows are in the order of the columns, so a cut could drop the only ones that matter.
-FLAGGED_FIRST = {"domain_coverage"}
-
-Row = list[tuple[Cell, Grade | None]]
 
 
-def draw_table(sheet: Sheet, name: str, table: Table) -> None:
-    rows, caption = _graded_rows(table), [table.caption]
-    if name in FLAGGED_FIRST and any(map(_is_flagged, rows)):
-        rows.sort(key=_is_flagged, reverse=True)
-        caption.append(wording.FLAGGED_FIRST)
-    if len(rows) > MAX_ROWS:
-        caption.append(wording.FIRST_ROWS.format(shown=MAX_ROWS, total=formats.count(len(rows))))
-    rows = rows[:MAX_ROWS]
-    title = wording.TABLES.get(name, formats.heading(name))
-    blocks.subheading(sheet, title, " ".join(caption), keep=12 + 5 * min(5, len(rows)))
-    for part in _parts(len(table.columns)):
-        _grid(sheet, [table.columns[i] for i in part], [[row[i] for i in part] for row in rows])
-    if any(grade for row in rows for _, grade in row):
+def draw_table(sheet: Sheet, grid: Grid, max_rows: int = MAX_ROWS) -> None:
+    rows, caption = grid.rows[:max_rows], grid.caption
+    if len(grid.rows) > max_rows:
+        caption += " " + wording.FIRST_ROWS(shown=max_rows, total=formats.count(len(grid.rows)))
+    blocks.subheading(sheet, grid.title, caption, keep=12 + 5 * min(5, len(rows)))
+    for part in _parts(len(grid.headings)):
+        aligns: list[Align] = ["left" if grid.is_worded(i) else "right" for i in part]
+        _grid(sheet, [grid.headings[i] for i in part], [[row[i] for i in part] for row in rows], aligns)
+    if grid.is_graded:
         # It may stand in the bottom margin, rather than alone on the next page.
-        sheet.y = sheet.lines(LEFT, sheet.y - 1, [wording.TABLE_KEY], theme.TICK)
-
-
-def _graded_rows(table: Table) -> list[Row]:
-    rows = []
-    for cells, bands in zip(table.rows, table.bands, strict=True):
-        within_noise = dict(zip(table.columns, cells, strict=True)).get("within noise") is True
-        marks = (band and grades.of_band(band, within_noise) for band in bands)
-        rows.append(list(zip(cells, marks, strict=True)))
-    return rows
-
-
-def _is_flagged(row: Row) -> bool:
-    return any(grade and grade.colour in ("amber", "red") for _, grade in row)
+        sheet.y = sheet.lines(LEFT, sheet.y - 1, [wording.TABLE_KEY()], theme.TICK)
 
 
 def _parts(columns: int) -> list[list[int]]:
@@ -54,13 +34,10 @@ def _parts(columns: int) -> list[list[int]]:
     return [[0, *range(start, min(start + step, columns))] for start in starts]
 
 
-def _grid(sheet: Sheet, headings: list[str], rows: list[Row]) -> None:
+def _grid(sheet: Sheet, headings: list[str], rows: list[Row], aligns: list[Align]) -> None:
     columns = [[row[i] for row in rows] for i in range(len(headings))]
-    aligns: list[Align] = [
-        "left" if any(isinstance(c, str) for c, _ in cells) else "right" for cells in columns
-    ]
     widths = _shared([_needed(sheet, *column) for column in zip(headings, columns, strict=True)])
-    head: Row = [(heading, None) for heading in headings]
+    head = [entry(heading) for heading in headings]
     _row(sheet, head, widths, aligns, theme.COLUMN_HEAD)
     for row in rows:
         if sheet.reserve(_height(_wrapped(sheet, row, widths, theme.CELL), theme.CELL)):
@@ -72,7 +49,7 @@ def _grid(sheet: Sheet, headings: list[str], rows: list[Row]) -> None:
 def _needed(sheet: Sheet, heading: str, cells: Row) -> float:
     """The width at which no cell and no word of the heading breaks."""
     widths = [sheet.type.width(word, theme.COLUMN_HEAD) for word in heading.split(" ")]
-    widths += [sheet.type.width(formats.cell(c), theme.CELL) + SIGN_WIDTH * bool(grade) for c, grade in cells]
+    widths += [sheet.type.width(text, theme.CELL) + SIGN_WIDTH * bool(grade) for _, text, grade in cells]
     return max(widths) + 2 * PADDING
 
 
@@ -87,8 +64,8 @@ def _shared(needed: list[float]) -> list[float]:
 
 def _wrapped(sheet: Sheet, row: Row, widths: list[float], style: theme.Style) -> list[list[str]]:
     return [
-        sheet.type.wrap(formats.cell(cell), style, width - 2 * PADDING - SIGN_WIDTH * bool(grade), MAX_LINES)
-        for (cell, grade), width in zip(row, widths, strict=True)
+        sheet.type.wrap(text, style, width - 2 * PADDING - SIGN_WIDTH * bool(grade), MAX_LINES)
+        for (_, text, grade), width in zip(row, widths, strict=True)
     ]
 
 
@@ -99,7 +76,7 @@ def _height(cells: list[list[str]], style: theme.Style) -> float:
 def _row(sheet: Sheet, row: Row, widths: list[float], aligns: list[Align], style: theme.Style) -> None:
     cells = _wrapped(sheet, row, widths, style)
     is_head, height, x = style is theme.COLUMN_HEAD, _height(cells, style), LEFT
-    for (_, grade), lines, width, align in zip(row, cells, widths, aligns, strict=True):
+    for (_, _, grade), lines, width, align in zip(row, cells, widths, aligns, strict=True):
         top = sheet.y + (height - 0.6 - len(lines) * style.leading if is_head else 0.6)
         left, right, ink = x + PADDING, x + width - PADDING, style
         if grade:

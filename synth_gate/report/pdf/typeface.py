@@ -1,9 +1,8 @@
-"""Fonts: which one draws a character, how wide text is, and where it breaks."""
+"""Fonts: which one draws a character, and in what order and form."""
 
 import unicodedata
-from bisect import bisect_right
 from io import BytesIO
-from itertools import accumulate, groupby
+from itertools import groupby
 from pathlib import Path
 from typing import cast
 
@@ -15,13 +14,14 @@ from fpdf.fonts import TTFFont
 
 from synth_gate.model.errors import InputError
 from synth_gate.report import formats
-from synth_gate.report.pdf.theme import MM_PER_POINT, Style
+from synth_gate.report.drawing.ruler import Ruler
+from synth_gate.report.drawing.theme import MM_PER_POINT, Style
 
 FONTS = Path(__file__).parent.parent / "fonts"
 FILES = {"regular": "DejaVuSans.ttf", "bold": "DejaVuSans-Bold.ttf"}
 
 
-class Typeface:
+class Typeface(Ruler):
     """DejaVu Sans, then the fallback font, then a character's escape code, so that none prints blank."""
 
     def __init__(self, pdf: FPDF, fallback_font: str | None) -> None:
@@ -33,9 +33,6 @@ class Typeface:
         self._glyphs: dict[tuple[str, bool], tuple[str, str, float]] = {}
         self.lacked_glyphs = False
 
-    def width(self, text: str, style: Style) -> float:
-        return sum(self._advances(formats.visible(text), style))
-
     def runs(self, text: str, style: Style) -> list[tuple[str, str, float]]:
         """The font family, text and width of each stretch that one font draws, from left to right."""
         glyphs = (self._glyph(character, style.bold) for character in _left_to_right(formats.visible(text)))
@@ -45,30 +42,7 @@ class Typeface:
             runs.append((family, "".join(shown), sum(advances) * style.size))
         return runs
 
-    def shorten(self, text: str, style: Style, width: float) -> str:
-        """Cut the middle, since long names tend to differ at one end."""
-        text = formats.visible(text)
-        advances = self._advances(text, style)
-        if sum(advances) <= width + 1e-6:
-            return text
-        room = width - self.width("…", style)
-        head = _fitting(advances, 0.6 * room)
-        tail = _fitting(advances[::-1], room - sum(advances[:head]))
-        return f"{text[:head]}…{text[len(text) - tail :]}"
-
-    def wrap(self, text: str, style: Style, width: float, max_lines: int = 12) -> list[str]:
-        """Break at spaces, or inside a word that is longer than a line. The last line is shortened."""
-        text = formats.visible(text)
-        lines: list[str] = []
-        advances = self._advances(text, style)
-        while len(lines) < max_lines - 1 and (end := max(1, _fitting(advances, width))) < len(text):
-            space = text.rfind(" ", 1, end + 1)
-            end, resume = (space, space + 1) if space > 0 else (end, end)
-            lines.append(text[:end])
-            text, advances = text[resume:], advances[resume:]
-        return [*lines, self.shorten(text, style, width)] if text else lines
-
-    def _advances(self, text: str, style: Style) -> list[float]:
+    def advances(self, text: str, style: Style) -> list[float]:
         return [self._glyph(character, style.bold)[2] * style.size for character in text]
 
     def _glyph(self, character: str, bold: bool) -> tuple[str, str, float]:
@@ -84,15 +58,15 @@ class Typeface:
         return self._glyphs[character, bold]
 
 
-def _fitting(advances: list[float], width: float) -> int:
-    return bisect_right(list(accumulate(advances)), width + 1e-6)
-
-
 def _left_to_right(text: str) -> str:
     """Hebrew and Arabic are stored in reading order, and a PDF draws in the order given."""
     if text.isascii() or not any(unicodedata.bidirectional(c) in ("R", "AL") for c in text):
         return text
-    return BidiParagraph(text, base_direction=TextDirection.LTR).get_reordered_string()
+    from arabic_reshaper import ArabicReshaper  # type: ignore[import-untyped]
+
+    # An Arabic letter's form depends on its neighbours. DejaVu has those forms, and few of the ligatures.
+    joined = ArabicReshaper({"delete_harakat": False, "ARABIC LIGATURE ALLAH": False}).reshape(text)
+    return BidiParagraph(joined, base_direction=TextDirection.LTR).get_reordered_string()
 
 
 def _add_fallback(pdf: FPDF, path: str) -> None:

@@ -6,9 +6,10 @@ from datetime import date
 from itertools import cycle
 from typing import NamedTuple
 
+from synth_gate.language import localise_digits, spoken
 from synth_gate.model.figures import Marker, Series
-from synth_gate.report.pdf import theme
-from synth_gate.report.pdf.sheet import Box, Sheet
+from synth_gate.report.drawing import theme
+from synth_gate.report.drawing.canvas import Box, Canvas
 
 DAYS_PER_YEAR = 365.25
 
@@ -63,34 +64,35 @@ def _labeller(step: float, largest: float) -> Callable[[float], str]:
     if largest >= 1e12 or magnitude < -6:
         digits = max(1, math.floor(math.log10(max(largest, step))) - magnitude + 1)
         return lambda tick: f"{tick:.{digits}g}"
-    return lambda tick: f"{tick:{',' if largest >= 1e4 else ''}.{max(0, -magnitude)}f}"
+    form = f"{',' if largest >= 1e4 else ''}.{max(0, -magnitude)}f"
+    return lambda tick: localise_digits(format(tick, form), spoken())
 
 
-def draw_x_ticks(sheet: Sheet, plot: Box, axis: Axis, within: Box) -> None:
+def draw_x_ticks(canvas: Canvas, plot: Box, axis: Axis, within: Box) -> None:
     """Leave out a label that would touch the one before it or leave `within`."""
     free = within.x
     for tick, label in axis.ticks:
-        x, half = plot.x + plot.width * axis.share(tick), sheet.type.width(label, theme.TICK) / 2
+        x, half = plot.x + plot.width * axis.share(tick), canvas.type.width(label, theme.TICK) / 2
         if x - half >= free and x + half <= within.right + 3:
-            sheet.stroke([(x, plot.bottom), (x, plot.bottom + 0.8)], theme.MUTED)
-            sheet.text(x, plot.bottom + 0.9, label, theme.TICK, "centre")
+            canvas.stroke([(x, plot.bottom), (x, plot.bottom + 0.8)], theme.MUTED)
+            canvas.text(x, plot.bottom + 0.9, label, theme.TICK, "centre")
             free = x + half + 2
 
 
-def draw_legend(sheet: Sheet, box: Box, series: Sequence[Series], *, as_lines: bool) -> float:
+def draw_legend(canvas: Canvas, box: Box, series: Sequence[Series], *, as_lines: bool) -> float:
     """At the top right of `box`; returns its width. With `as_lines`, only the first series is an area."""
-    names = [sheet.type.shorten(one.name, theme.TICK, box.width / 2 / len(series)) for one in series]
-    width = sum(sheet.type.width(name, theme.TICK) + 7 for name in names)
+    names = [canvas.type.shorten(one.name, theme.TICK, box.width / 2 / len(series)) for one in series]
+    width = sum(canvas.type.width(name, theme.TICK) + 7 for name in names)
     x, middle = box.right - width + 2.5, box.y + theme.TICK.leading / 2
     for position, (name, colour) in enumerate(zip(names, cycle(theme.SERIES))):
         thickness = 0.5 if as_lines and position else 2
-        sheet.fill(Box(x, middle - thickness / 2, 3.5, thickness), colour)
-        x += sheet.text(x + 4.5, box.y, name, theme.TICK) + 7
+        canvas.fill(Box(x, middle - thickness / 2, 3.5, thickness), colour)
+        x += canvas.text(x + 4.5, box.y, name, theme.TICK) + 7
     return width
 
 
-def draw_marker(sheet: Sheet, marker: Marker, start: tuple[float, float], end: tuple[float, float]) -> None:
-    sheet.stroke([start, end], theme.INK, 0.35, dotted=marker.style == "dotted")
+def draw_marker(canvas: Canvas, marker: Marker, start: tuple[float, float], end: tuple[float, float]) -> None:
+    canvas.stroke([start, end], theme.INK, 0.35, dotted=marker.style == "dotted")
 
 
 def label_stride(pitch: float) -> int:

@@ -29,6 +29,7 @@ TINT: dict[Colour, Rgb] = {
 }
 
 MM_PER_POINT = 25.4 / 72
+FULL_WIDTH = 176.0
 
 
 class Style(NamedTuple):
@@ -55,3 +56,7 @@ CELL = Style(7.5)
 NOTE = Style(7, colour=MUTED)
 COLUMN_HEAD = Style(6.8, bold=True, colour=MUTED)
 TICK = Style(6, colour=MUTED)
+
+
+def css(colour: Rgb) -> str:
+    return f"#{bytes(colour).hex()}"

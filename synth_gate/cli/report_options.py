@@ -1,0 +1,16 @@
+"""The options of every command that writes a report."""
+
+import argparse
+
+from synth_gate.language import LANGUAGES
+
+
+def add_report_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--html", action="store_true", help="also write report.html, with interactive charts")
+    add_language(parser)
+
+
+def add_language(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--language", choices=LANGUAGES, default="en", help="language of the reports (default: en)"
+    )

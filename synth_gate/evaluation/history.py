@@ -1,0 +1,140 @@
+"""One dataset's scores over time."""
+
+import os
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import msgspec
+
+from synth_gate.evaluation.differences import score_differs
+from synth_gate.model.config import Training
+from synth_gate.model.errors import InputError
+from synth_gate.model.evaluation import Evaluation, load_evaluation
+
+if TYPE_CHECKING:
+    import polars as pl
+
+SCORES = ("privacy", "quality", "utility", "referential_integrity")
+APPROVED_FOLDERS = {"approved", "releases"}
+
+
+class Fall(NamedTuple):
+    score: str
+    before: float
+    after: float
+    text: str
+
+
+def score_falls(evaluation: Evaluation, earlier: Evaluation) -> list[Fall]:
+    """The scores that are lower than in `earlier`, the last approved run, by more than noise."""
+    falls = []
+    values = {score.key: score.value for score in earlier.scores}
+    for score in evaluation.scores:
+        before, after = values.get(score.key), score.value
+        if before is None or after is None or after >= before:
+            continue
+        if score_differs(earlier, evaluation, score.key):
+            text = f"{score.label} fell from {before:.1f} to {after:.1f} since the last approved run."
+            falls.append(Fall(score.key, before, after, text))
+    return falls
+
+
+class _Plan(msgspec.Struct):
+    number: int | None = None
+
+
+class _Decision(msgspec.Struct):
+    action: str | None = None
+    reason: str | None = None
+
+
+class _Attempt(msgspec.Struct):
+    """The part of `attempt.json` that a history shows."""
+
+    chain: str | None = None
+    plan: _Plan = msgspec.field(default_factory=_Plan)
+    decision: _Decision | None = None
+
+
+def history(folder: str | os.PathLike[str]) -> "pl.DataFrame":
+    """A row per evaluation found under `folder`, oldest first. Copies of one evaluation count once.
+
+    `approved` says that a copy lies in a folder of approved data. `fell` lists the scores that are lower
+    than those of the last approved run, or with none the last that passed, by more than noise.
+    """
+    import polars as pl
+
+    schema: dict[str, Any] = {
+        "generated_at": pl.Datetime("us", "UTC"),
+        "synthesizer": pl.String,
+        "algorithm": pl.String,
+        "epochs": pl.Int64,
+        "passed": pl.Boolean,
+        "approved": pl.Boolean,
+        **dict.fromkeys(SCORES, pl.Float64),
+        "fell": pl.List(pl.String),
+        "chain": pl.String,
+        "attempt": pl.Int64,
+        "action": pl.String,
+        "reason": pl.String,
+        "path": pl.String,
+    }
+    root, rows = Path(folder), []
+    runs = _runs(root)
+    approved = [any(APPROVED_FOLDERS & set(p.relative_to(root).parts) for p in paths) for _, paths in runs]
+    baseline: Evaluation | None = None
+    for (evaluation, paths), is_approved in zip(runs, approved, strict=True):
+        fell = [fall.score for fall in score_falls(evaluation, baseline)] if baseline else []
+        rows.append(_row(evaluation, paths[0]) | {"approved": is_approved, "fell": fell})
+        if is_approved or (evaluation.gate.passed and not any(approved)):
+            baseline = evaluation
+    return pl.DataFrame(rows, schema=schema)
+
+
+def _runs(root: Path) -> list[tuple[Evaluation, list[Path]]]:
+    """Each evaluation with its copies' paths, of which the one in an attempt's folder comes first."""
+    if not root.is_dir():
+        raise InputError(f"{root} is not a folder.")
+    # `approved` is a link, which a search does not follow.
+    found = {*root.rglob("evaluation.json"), *root.glob("**/approved/evaluation.json")}
+    runs: dict[bytes, tuple[Evaluation, list[Path]]] = {}
+    for path in sorted(found, key=lambda path: ("attempts" not in path.relative_to(root).parts, path)):
+        if not any(part.startswith(".") for part in path.relative_to(root).parts):
+            evaluation = load_evaluation(path)
+            identity = msgspec.json.encode([evaluation.meta, evaluation.gate, evaluation.scores])
+            # Scores are all that is needed, and the figures of a wide table take megabytes.
+            slim = msgspec.structs.replace(evaluation, figures=[], tables={})
+            runs.setdefault(identity, (slim, []))[1].append(path)
+    return sorted(runs.values(), key=lambda run: _time(run[0]))
+
+
+def _time(evaluation: Evaluation) -> datetime:
+    return datetime.fromisoformat(evaluation.meta.generated_at).astimezone(UTC)
+
+
+def _row(evaluation: Evaluation, path: Path) -> dict[str, Any]:
+    attempt, training = _attempt(path.with_name("attempt.json")), evaluation.meta.training or Training()
+    decision = attempt.decision or _Decision()
+    return {
+        "generated_at": _time(evaluation),
+        "synthesizer": evaluation.meta.synthesizer,
+        "algorithm": training.algorithm,
+        "epochs": training.epochs,
+        "passed": evaluation.gate.passed,
+        **{score.key: score.value for score in evaluation.scores},
+        "chain": attempt.chain,
+        "attempt": attempt.plan.number,
+        "action": decision.action,
+        "reason": decision.reason,
+        "path": str(path),
+    }
+
+
+def _attempt(path: Path) -> _Attempt:
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=_Attempt) if path.exists() else _Attempt()
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+    except msgspec.DecodeError as error:
+        raise InputError(f"{path} is not the record of an attempt: {error}.") from None

@@ -1,0 +1,29 @@
+"""What it takes to repeat a run, as titled lists of names and values."""
+
+from datetime import datetime
+
+from synth_gate.model.config import Training
+from synth_gate.model.evaluation import Cell, Meta
+from synth_gate.report import formats, wording
+
+Facts = dict[str, Cell]
+
+
+def settings(meta: Meta) -> dict[str, Facts]:
+    training = meta.training or Training()
+    synthesis: Facts = {wording.SYNTHESIZER(): meta.synthesizer}
+    synthesis |= {label(): getattr(training, field) for field, label in wording.TRAINING.items()}
+    run: Facts = {wording.SEED(): str(meta.seed)}
+    run |= {wording.ROW_COUNT[role](): rows for role, rows in meta.rows.items()}
+    run |= {
+        wording.COLUMN_COUNT(): meta.columns,
+        wording.GENERATED(): f"{datetime.fromisoformat(meta.generated_at):%Y-%m-%d %H:%M %Z}",
+        wording.VERSION(): meta.library_version,
+        wording.SCHEMA(): meta.schema_version,
+    }
+    samples: Facts = {formats.heading(key): size for key, size in meta.sample_sizes.items()}
+    return {wording.SYNTHESIS(): synthesis, wording.EVALUATION(): run, wording.SAMPLE_SIZES(): samples}
+
+
+def fingerprints(meta: Meta) -> Facts:
+    return {formats.heading(role): digest for role, digest in meta.fingerprints.items()}

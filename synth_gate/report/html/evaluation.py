@@ -1,0 +1,38 @@
+"""One evaluation as HTML."""
+
+from typing import Any
+
+from synth_gate.language import speaking
+from synth_gate.model.evaluation import Evaluation, Metric
+from synth_gate.report import facts
+from synth_gate.report.advice import next_steps
+from synth_gate.report.html.page import fill, page
+from synth_gate.report.plots import plot_of
+from synth_gate.report.sections import score_grid, sections_of
+from synth_gate.report.texts import text_notes
+from synth_gate.report.translation import translated
+
+
+def render_html(evaluation: Evaluation, *, language: str = "en") -> str:
+    """One file that holds every metric, table and figure, and makes no request."""
+    with speaking(language):
+        evaluation = translated(evaluation)
+        sections = sections_of(evaluation)
+        for section in sections:
+            section.metrics.sort(key=_worst_first)
+        helpers = {"facts": facts, "plot_of": plot_of, "text_notes": text_notes}
+        return page("evaluation.html", sections=sections, **helpers, **_summary(evaluation))
+
+
+def scorecard_html(evaluation: Evaluation, *, language: str = "en") -> str:
+    """The summary alone, without scripts, and styled so that the page around it is left as it is."""
+    with speaking(language):
+        return fill("scorecard.html", **_summary(translated(evaluation)))
+
+
+def _summary(evaluation: Evaluation) -> dict[str, Any]:
+    return {"evaluation": evaluation, "steps": next_steps(evaluation), "per_table": score_grid(evaluation)}
+
+
+def _worst_first(metric: Metric) -> tuple[bool, float]:
+    return not metric.applicable, 101 if metric.points is None else metric.points
