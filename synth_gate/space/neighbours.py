@@ -8,18 +8,22 @@ threads shows in a result.
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
 
 from synth_gate.space.arrays import Bools, Floats, Ints
-from synth_gate.space.kernel import kernel
+from synth_gate.space.leaves import arrange, route
+from synth_gate.space.scans import LANES, TILE, find_nearest, find_within
 
-# Queries that visit the leaves together, so that a leaf is fetched from memory once for all of them.
-TILE = 16
-QUERIES_PER_TASK = 512
-SPLIT_SAMPLE = 24
+TASKS_PER_THREAD = 4
+# From an exact search down to one that looks no further than the nearest leaf and those that hold the query.
+REACHES = (1.0, 0.5, 0.35, 0.25, 0.125, 2.0**-10)
+AT_HOME = 0.0
+PILOT_QUERIES = 32
+
+Result = TypeVar("Result")
 
 
 class Found(NamedTuple):
@@ -34,37 +38,39 @@ class Index:
 
     def __init__(self, points: Floats) -> None:
         self.points = np.ascontiguousarray(points, np.float32)
-        count, columns = self.points.shape
-        # Larger leaves keep the cost of the box tests in step with the cost of the scans.
-        width = 64 * max(1, round(count**0.5 / 160))
-        order, starts = _group(self.points, width)
-        sizes = np.diff(starts)
-        # Short leaves repeat their last row, which leaves their boxes as they are.
-        members = order[starts[:-1, None] + np.minimum(np.arange(width), sizes[:, None] - 1)]
-        blocks = np.empty((len(sizes), columns, width), np.float32)
-        for first in range(0, len(sizes), 256):
-            blocks[first : first + 256] = self.points[members[first : first + 256]].transpose(0, 2, 1)
-        boxes = np.ascontiguousarray(np.stack([blocks.min(axis=2).T, blocks.max(axis=2).T]))
-        self._leaves = (blocks, boxes, members, sizes)
+        self._leaves, self._cuts = arrange(self.points)
 
     def __len__(self) -> int:
         return len(self.points)
 
-    def nearest(self, queries: Floats, k: int, caps: Floats | None = None) -> Found:
-        """The `k` nearest rows to each query. `caps` default to 1, and a cap of 0 hides a column."""
-        found = Found(np.full((len(queries), k), np.inf, np.float32), np.full((len(queries), k), len(self)))
-        queries, caps = self._prepare(queries, caps)
-        _in_parallel(
-            len(queries),
-            lambda part: _nearest(
-                queries[part], caps, *self._leaves, found.distances[part], found.rows[part]
-            ),
-        )
-        return found
+    def nearest(self, queries: Floats, k: int, caps: Floats | None = None, reach: float = 1.0) -> Found:
+        """The `k` nearest rows to each query. `caps` default to 1, and a cap of 0 hides a column.
 
-    def nearest_others(self, rows: Ints, k: int, caps: Floats | None = None) -> Found:
+        A `reach` under 1 is cheaper, and is only sure to find the rows that lie within that fraction of the
+        k-th distance that it returns. Copies and near copies are such rows. `AT_HOME` scans only the leaf where
+        a query would be filed, whatever the caps: a near copy's holds its original unless a cut parts them.
+        """
+        return self._search(queries, k, caps, reach)[0]
+
+    def nearest_others(self, rows: Ints, k: int, caps: Floats | None = None, reach: float = 1.0) -> Found:
         """For some of the index's own rows, the `k` nearest other rows."""
-        return without_self(self.nearest(self.points[rows], k + 1, caps), rows)
+        return without_self(self.nearest(self.points[rows], k + 1, caps, reach), rows)
+
+    def affordable_reach(
+        self, like: Floats, queries: int, k: int, cells: float, caps: Floats | None = None, most: float = 1.0
+    ) -> float:
+        """The widest reach, or else the narrowest, at which `queries` rows `like` these cost `cells` comparisons.
+
+        It is judged by counting the work on a few of them, so it is the same on every machine.
+        """
+        blocks, pilot = cells / max(1, queries) / self.points.shape[1] / LANES, like[:PILOT_QUERIES]
+        reaches = [reach for reach in REACHES if reach <= most]
+        if blocks >= len(self._leaves.blocks) + 2 * len(self._leaves.boxes):
+            return reaches[0]
+        affordable = reaches.pop()
+        while reaches and self._search(pilot, k, caps, reaches[-1])[1] <= blocks * len(pilot):
+            affordable = reaches.pop()
+        return affordable
 
     def within(self, queries: Floats, radii: Floats) -> tuple[Ints, Bools]:
         """How many rows lie in each query's closed ball, and which rows lie in any."""
@@ -73,12 +79,31 @@ class Index:
         radii = np.ascontiguousarray(radii, np.float32)
         _in_parallel(
             len(queries),
-            lambda part: _within(queries[part], caps, *self._leaves, radii[part], counts[part], covered),
+            lambda part: find_within(queries[part], caps, *self._leaves, radii[part], counts[part], covered),
         )
         return counts, covered
 
+    def _search(self, queries: Floats, k: int, caps: Floats | None, reach: float) -> tuple[Found, int]:
+        """The neighbours, and the number of blocks that it took to find them."""
+        queries, caps = self._prepare(queries, caps)
+        shape, leaves = (len(queries), k), self._leaves
+        found = Found(np.full(shape, np.inf, np.float32), np.full(shape, len(self), np.int32))
+        homes = np.empty(len(queries), np.int32)
+        _in_parallel(len(queries), lambda part: route(queries[part], *self._cuts, homes[part]))
+        # Queries of one leaf visit much the same others, so they go together.
+        order = np.argsort(homes)
+        if reach == AT_HOME:
+            leaves = leaves._replace(boxes=leaves.boxes[:0])
+        work = _in_parallel(
+            len(queries), lambda part: find_nearest(queries, caps, *leaves, reach, homes, order[part], *found)
+        )
+        return found, sum(work)
+
     def _prepare(self, queries: Floats, caps: Floats | None) -> tuple[Floats, Floats]:
         caps = np.ones(self.points.shape[1]) if caps is None else caps
+        # The compiled loops check no bounds.
+        if queries.shape[1:] != self.points.shape[1:] or caps.shape != self.points.shape[1:]:
+            raise ValueError("queries and caps must have the index's columns")
         return np.ascontiguousarray(queries, np.float32), caps.astype(np.float32)
 
 
@@ -90,157 +115,10 @@ def without_self(found: Found, rows: Ints) -> Found:
     return Found(found.distances[keep].reshape(shape), found.rows[keep].reshape(shape))
 
 
-def _in_parallel(count: int, work: Callable[[slice], None]) -> None:
+def _in_parallel(count: int, work: Callable[[slice], Result]) -> list[Result]:
     threads = pl.thread_pool_size()
-    step = max(TILE, min(QUERIES_PER_TASK, -(-count // threads)))
+    step = max(4 * TILE, -(-count // (threads * TASKS_PER_THREAD)))
+    if count <= step:
+        return [work(slice(count))]
     with ThreadPoolExecutor(threads) as pool:
-        list(pool.map(work, [slice(start, start + step) for start in range(0, count, step)]))
-
-
-def _group(points: Floats, width: int) -> tuple[Ints, Ints]:
-    """An order of the rows, and where each leaf starts in it. Rows ascend within a leaf."""
-    order, spare = np.arange(len(points)), np.empty(len(points), np.int64)
-    starts, pending = [], [(0, len(points))]
-    while pending:
-        start, stop = pending.pop()
-        if stop - start <= width:
-            starts.append(start)
-        else:
-            middle = start + _split(points, order[start:stop], spare)
-            pending += [(middle, stop), (start, middle)]
-    return order, np.array([*starts, len(points)])
-
-
-@kernel
-def _split(points: Floats, rows: Ints, spare: Ints) -> int:
-    """Partition `rows` in place at the cut that a sample says separates them most; return the left size."""
-    best, column, cut = 0.0, 0, np.float32(0)
-    sample = np.empty(SPLIT_SAMPLE, np.float32)
-    for candidate in range(points.shape[1]):
-        for taken in range(SPLIT_SAMPLE):
-            value, slot = points[rows[taken * len(rows) // SPLIT_SAMPLE], candidate], taken
-            while slot and sample[slot - 1] > value:
-                sample[slot] = sample[slot - 1]
-                slot -= 1
-            sample[slot] = value
-        for left in range(1, SPLIT_SAMPLE):
-            if sample[left] > sample[left - 1]:
-                gap = min(1.0, sample[(left + SPLIT_SAMPLE) // 2] - sample[left // 2])
-                gain = gap * left * (SPLIT_SAMPLE - left)
-                if gain > best:
-                    best, column, cut = gain, candidate, sample[left]
-    if best == 0:
-        return len(rows) // 2
-    left = right = 0
-    for row in rows:
-        if points[row, column] < cut:
-            rows[left] = row
-            left += 1
-        else:
-            spare[right] = row
-            right += 1
-    for moved in range(right):
-        rows[left + moved] = spare[moved]
-    return left
-
-
-@kernel
-def _box_distances(query: Floats, caps: Floats, boxes: Floats, out: Floats) -> None:
-    """The least distance that a row of each leaf can have. It is summed in the same order as a real one."""
-    for leaf in range(len(out)):
-        out[leaf] = 0
-    for column in range(len(query)):
-        value, cap = query[column], caps[column]
-        for leaf in range(len(out)):
-            gap = max(boxes[0, column, leaf] - value, value - boxes[1, column, leaf])
-            out[leaf] += min(cap, max(gap, np.float32(0)))
-
-
-@kernel
-def _scan(query: Floats, caps: Floats, block: Floats, limit: float, out: Floats) -> int:
-    """Fill `out` with the distances to one leaf's rows, and count those up to `limit`."""
-    for slot in range(len(out)):
-        out[slot] = 0
-    for column in range(len(query)):
-        value, cap = query[column], caps[column]
-        for slot in range(len(out)):
-            out[slot] += min(cap, abs(value - block[column, slot]))
-    near = 0
-    for slot in range(len(out)):
-        near += out[slot] <= limit
-    return near
-
-
-@kernel
-def _nearest(
-    queries: Floats,
-    caps: Floats,
-    blocks: Floats,
-    boxes: Floats,
-    members: Ints,
-    sizes: Ints,
-    distances: Floats,
-    rows: Ints,
-) -> None:
-    leaves, last = len(blocks), distances.shape[1] - 1
-    bounds, scanned = np.empty((TILE, leaves), np.float32), np.empty(blocks.shape[2], np.float32)
-    homes = np.empty(TILE, np.int64)
-    for first in range(0, len(queries), TILE):
-        count = min(TILE, len(queries) - first)
-        for lane in range(count):
-            _box_distances(queries[first + lane], caps, boxes, bounds[lane])
-            homes[lane] = 0
-            for leaf in range(leaves):
-                if bounds[lane, leaf] < bounds[lane, homes[lane]]:
-                    homes[lane] = leaf
-        # Each query starts in its nearest leaf, which lets it skip most of the others.
-        for visit in range(-1, leaves):
-            for lane in range(count):
-                query, leaf = first + lane, homes[lane] if visit < 0 else visit
-                bound, limit = bounds[lane, leaf], distances[query, last]
-                if bound > limit or visit == homes[lane]:
-                    continue
-                if bound == limit and members[leaf, 0] > rows[query, last]:
-                    continue
-                if not _scan(queries[query], caps, blocks[leaf], limit, scanned):
-                    continue
-                for slot in range(sizes[leaf]):
-                    distance, row, rank = scanned[slot], members[leaf, slot], last + 1
-                    while rank and (
-                        distance < distances[query, rank - 1]
-                        or (distance == distances[query, rank - 1] and row < rows[query, rank - 1])
-                    ):
-                        rank -= 1
-                        if rank < last:
-                            distances[query, rank + 1] = distances[query, rank]
-                            rows[query, rank + 1] = rows[query, rank]
-                        distances[query, rank], rows[query, rank] = distance, row
-
-
-@kernel
-def _within(
-    queries: Floats,
-    caps: Floats,
-    blocks: Floats,
-    boxes: Floats,
-    members: Ints,
-    sizes: Ints,
-    radii: Floats,
-    counts: Ints,
-    covered: Bools,
-) -> None:
-    bounds, scanned = np.empty((TILE, len(blocks)), np.float32), np.empty(blocks.shape[2], np.float32)
-    for first in range(0, len(queries), TILE):
-        count = min(TILE, len(queries) - first)
-        for lane in range(count):
-            _box_distances(queries[first + lane], caps, boxes, bounds[lane])
-        for leaf in range(len(blocks)):
-            for lane in range(count):
-                query, radius = first + lane, radii[first + lane]
-                if bounds[lane, leaf] <= radius and _scan(
-                    queries[query], caps, blocks[leaf], radius, scanned
-                ):
-                    for slot in range(sizes[leaf]):
-                        if scanned[slot] <= radius:
-                            counts[query] += 1
-                            covered[members[leaf, slot]] = True
+        return list(pool.map(work, [slice(start, start + step) for start in range(0, count, step)]))
