@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from synth_gate.evaluation.assembly import assemble
 from synth_gate.metrics import GROUPS
-from synth_gate.metrics.comparison import Comparison
+from synth_gate.metrics.comparisons import Comparisons
 from synth_gate.model.config import ConfigSource, load_config
 from synth_gate.model.evaluation import Evaluation
 from synth_gate.tables.prepare import prepare_real, prepare_synthetic
@@ -33,10 +33,10 @@ def evaluate(
     announce = progress or (lambda step: None)
     settings = load_config(config)
     announce("reading")
-    real_side = prepare_real(real, control, settings.table)
-    comparison = Comparison(real_side, prepare_synthetic(synthetic, real_side), settings.sample_size, seed)
+    real_dataset = prepare_real(real, control, settings)
+    comparisons = Comparisons(real_dataset, prepare_synthetic(synthetic, real_dataset), settings.sample_size, seed)
     results = []
     for group in GROUPS:
         announce(group.name)
-        results.append(group.measure(comparison))
-    return assemble(comparison, results, settings)
+        results.append(group.measure(comparisons))
+    return assemble(comparisons, results, settings)

@@ -1,53 +1,69 @@
 """Put the groups' results together."""
 
 from collections.abc import Iterable
-from datetime import UTC, datetime
-from importlib.metadata import version
 
-from synth_gate.evaluation.findings import collect_findings
+from msgspec.structs import replace
+
+from synth_gate.evaluation.findings import about_dataset, by_severity, table_findings
+from synth_gate.evaluation.meta import describe_inputs
+from synth_gate.evaluation.qualified import qualify, stack_tables
 from synth_gate.evaluation.scoring import LABELS, score_of, with_weights
-from synth_gate.evaluation.verdict import decide
-from synth_gate.metrics.comparison import Comparison
-from synth_gate.metrics.definition import GroupResult, merge
+from synth_gate.evaluation.summary import notes_on_means, per_table, summarise
+from synth_gate.evaluation.verdict import absent_table, decide, reasons_against, unknown_tables
+from synth_gate.metrics.comparisons import Comparisons
+from synth_gate.metrics.definition import DatasetResult, GroupResult, merge, merge_datasets
 from synth_gate.model.config import Config
-from synth_gate.model.evaluation import SCHEMA_VERSION, Evaluation, Meta
-from synth_gate.tables.conform import fingerprint
+from synth_gate.model.evaluation import Evaluation, Metric, Score
 
 
-def assemble(comparison: Comparison, results: Iterable[GroupResult], config: Config) -> Evaluation:
+def assemble(comparisons: Comparisons, results: Iterable[DatasetResult], config: Config) -> Evaluation:
     """`results` holds one result per group, in the order of `GROUPS`."""
-    measured = merge(results)
-    metrics = with_weights(measured.metrics)
-    scores = [score_of(key, metrics, any(b.score == key for b in measured.blockers)) for key in LABELS]
-    return Evaluation(
-        meta=_meta(comparison, measured, config),
-        gate=decide(scores, metrics, measured.blockers, config.gate),
-        scores=scores,
-        metrics=metrics,
-        findings=collect_findings(comparison, measured),
-        tables=measured.tables,
-        figures=measured.figures,
-        texts=measured.texts,
+    measured = merge_datasets(list(results))
+    related = bool(comparisons.config.relationships)
+    thresholds = {key: config.gate.to_exceed(key) for key in LABELS if related or key != "referential_integrity"}
+    parts, table_scores = {}, {}
+    for name in comparisons.real.tables:
+        part = merge([absent_table(comparisons, name), measured.tables.get(name, GroupResult())])
+        parts[name], table_scores[name] = _judge(comparisons, name, part, thresholds)
+    shared = merge([unknown_tables(comparisons), measured.shared])
+    whole = merge([*parts.values(), replace(shared, findings=about_dataset(comparisons, shared))])
+    meta = describe_inputs(comparisons, whole.sample_sizes, config)
+    evaluation = Evaluation(
+        meta=meta,
+        gate=decide(whole.blockers, thresholds, comparisons.several),
+        scores=next(iter(table_scores.values())),
+        metrics=whole.metrics,
+        findings=by_severity(whole.findings),
+        tables=whole.tables,
+        figures=whole.figures,
+        texts=whole.texts,
+        referential=whole.referential,
+    )
+    if not comparisons.several:
+        return evaluation
+    summary = with_weights(summarise(whole.metrics, [name for name, t in meta.tables.items() if not t.public]))
+    failed = {reason.table for reason in whole.blockers}
+    return replace(
+        evaluation,
+        scores=_scores(thresholds, summary, whole),
+        metrics=summary + whole.metrics,
+        findings=by_severity(notes_on_means(summary) + whole.findings),
+        tables={"per_table": per_table(table_scores, meta.tables, failed)} | stack_tables(parts) | shared.tables,
+        table_scores=table_scores,
     )
 
 
-def _meta(comparison: Comparison, measured: GroupResult, config: Config) -> Meta:
-    tables = {
-        "real": comparison.real_table,
-        "synthetic": comparison.synthetic_table,
-        "control": comparison.control_table,
-    }
-    frames = {role: table.frame for role, table in tables.items() if table}
-    return Meta(
-        schema_version=SCHEMA_VERSION,
-        synthesizer=config.synthesizer,
-        generated_at=datetime.now(UTC).isoformat(timespec="seconds"),
-        library_version=version("synth-gate"),
-        seed=comparison.seed,
-        rows={role: frame.height for role, frame in frames.items()},
-        columns=len(comparison.all_columns),
-        training=config.training,
-        fingerprints={role: fingerprint(frame) for role, frame in frames.items()},
-        sample_sizes=measured.sample_sizes,
-        column_kinds={column.name: column.kind for column in comparison.all_columns},
-    )
+def _judge(
+    comparisons: Comparisons, name: str, part: GroupResult, thresholds: dict[str, float]
+) -> tuple[GroupResult, list[Score]]:
+    """One table's result, with weights, all findings, and every reason against it among its blockers."""
+    part.metrics = with_weights(part.metrics)
+    part.findings = table_findings(comparisons, name, part)
+    scores = _scores(thresholds, part.metrics, part)
+    part.blockers = reasons_against(scores, part.metrics, part.blockers, thresholds)
+    return qualify(name, part) if comparisons.several else part, scores
+
+
+def _scores(keys: Iterable[str], metrics: list[Metric], source: GroupResult) -> list[Score]:
+    blocked = {reason.score for reason in source.blockers if reason.blocker}
+    return [score_of(key, metrics, source.metrics, key in blocked) for key in keys]

@@ -3,6 +3,7 @@
 from synth_gate.evaluation.verdict import describe
 from synth_gate.metrics import DEFINITIONS
 from synth_gate.metrics.comparison import Comparison
+from synth_gate.metrics.comparisons import Comparisons
 from synth_gate.metrics.definition import GroupResult, listed
 from synth_gate.model.bands import COLOURS
 from synth_gate.model.evaluation import Finding, Metric
@@ -10,9 +11,31 @@ from synth_gate.model.evaluation import Finding, Metric
 SEVERITIES = ["critical", "warning", "info"]
 
 
-def collect_findings(comparison: Comparison, measured: GroupResult) -> list[Finding]:
-    """Every finding, most severe first."""
-    findings = [Finding("critical", reason.metric, reason.text) for reason in measured.blockers]
+def by_severity(findings: list[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))
+
+
+def about_dataset(comparisons: Comparisons, shared: GroupResult) -> list[Finding]:
+    """What belongs to no single table."""
+    texts, sides = [], comparisons.real.tables
+    public = [name for name, side in sides.items() if side.config.public]
+    if not comparisons.real.control:
+        texts.append("There is no control set, so the attacks that need one were not run.")
+    elif names := [name for name, side in sides.items() if side.control is None and name not in public]:
+        texts.append(f"The control set has too few rows of {listed(names)} for the attacks that need one.")
+    if public:
+        texts.append(f"These tables are declared public, so they are exempt from privacy: {listed(public, 20)}.")
+    if comparisons.several and not comparisons.config.relationships:
+        texts.append("No relationship is declared, so the tables were scored one by one.")
+    return _of_blockers(shared) + shared.findings + [Finding("info", "input", text) for text in texts]
+
+
+def _of_blockers(measured: GroupResult) -> list[Finding]:
+    return [Finding("critical", reason.metric, reason.text) for reason in measured.blockers]
+
+
+def table_findings(comparisons: Comparisons, name: str, measured: GroupResult) -> list[Finding]:
+    findings = _of_blockers(measured)
     findings += [
         Finding(
             "critical" if DEFINITIONS[metric.key].is_capping(metric) else "warning",
@@ -22,8 +45,10 @@ def collect_findings(comparison: Comparison, measured: GroupResult) -> list[Find
         for metric in measured.metrics
         if COLOURS[metric.band] in ("amber", "red") and not metric.within_noise
     ]
-    findings += measured.findings + _unseen_leak(measured.metrics) + _about_inputs(comparison)
-    return sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))
+    findings += measured.findings + _unseen_leak(measured.metrics)
+    if name in comparisons.tables and not comparisons.config.tables[name].public:
+        findings += _about_inputs(comparisons.tables[name])
+    return findings
 
 
 def _unseen_leak(metrics: list[Metric]) -> list[Finding]:
@@ -38,19 +63,21 @@ def _unseen_leak(metrics: list[Metric]) -> list[Finding]:
 
 def _about_inputs(comparison: Comparison) -> list[Finding]:
     texts = []
-    if comparison.control is None:
-        texts.append(
-            "There is no control set, so singling out, linkability and the DCR share were not tested."
-        )
-    for kind, wording in (
-        ("key", "Taken for keys"),
-        ("sensitive", "Taken for sensitive values"),
-        ("text", "Taken for free text"),
-        ("ignore", "Nested or binary"),
-    ):
-        if names := [c.name for c in comparison.columns if c.kind == kind and not c.declared]:
-            texts.append(f"{wording}, so tested for replay but left out of quality: {listed(names)}.")
-    if names := [column.name for column in comparison.columns if column.public]:
+    if comparison.small:
+        texts.append("The table is too small for attacks and models, so its rows and columns were compared directly.")
+    inferred = {
+        kind: listed([c.name for c in comparison.columns if c.kind == kind and not c.declared])
+        for kind in ("key", "sensitive", "text", "ignore")
+    }
+    if keys := inferred["key"]:
+        texts.append(f"Taken for keys, so tested for replay but left out of quality: {keys}.")
+    if secrets := inferred["sensitive"]:
+        texts.append(f"Taken for sensitive values, so tested for replay but left out of quality: {secrets}.")
+    if prose := inferred["text"]:
+        texts.append(f"Taken for free text, so tested for replay but left out of quality: {prose}.")
+    if nested := inferred["ignore"]:
+        texts.append(f"Nested or binary, so tested for replay but left out of quality: {nested}.")
+    if names := [name for name, kind in comparison.config.columns.items() if kind == "public"]:
         texts.append(f"Declared public, so not tested for replay: {listed(names)}.")
     if names := list(comparison.real_table.misfits):
         texts.append(f"Real cells that are not of their column's kind count as null in {listed(names)}.")

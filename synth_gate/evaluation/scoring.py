@@ -7,7 +7,7 @@ from synth_gate.metrics.definition import plain
 from synth_gate.model.bands import ScoreBand, score_band
 from synth_gate.model.evaluation import Metric, Score, Sentence
 
-LABELS = {"privacy": "Privacy", "quality": "Quality", "utility": "Utility"}
+LABELS = {"privacy": "Privacy", "quality": "Quality", "utility": "Utility", "referential_integrity": "Referential integrity"}
 UNMEASURED = Sentence(
     "Not measured: the real data cannot support it.", "Sin medir: los datos reales no lo permiten."
 )
@@ -66,6 +66,12 @@ SENTENCES: dict[str, dict[ScoreBand, Sentence]] = {
             "Un modelo entrenado con los datos sintéticos sirve de poco con filas reales.",
         ),
     },
+    "referential_integrity": {
+        "excellent": Sentence("Every key finds its parent, and families have their real shape.", "Cada clave encuentra su fila padre y las familias tienen su forma real."),
+        "fair": Sentence("The keys hold, but families differ visibly from the real ones.", "Las claves son válidas, pero las familias difieren visiblemente de las reales."),
+        "poor": Sentence("Joining the tables would lose rows or mislead an analysis.", "Unir las tablas perdería filas o falsearía un análisis."),
+        "critical": Sentence("The links between the tables are broken.", "Los vínculos entre las tablas están rotos."),
+    },
 }
 REPLAYED = Sentence(
     "No whole real row was found, but rare real values are repeated.",
@@ -91,13 +97,16 @@ def capping(metrics: list[Metric], score: str) -> list[Metric]:
     return sorted(found, key=lambda metric: metric.points or 0.0)
 
 
-def score_of(key: str, metrics: list[Metric], blocked: bool = False) -> Score:
-    """`blocked` keeps the sentence of a good privacy score from saying that nothing was found."""
+def score_of(key: str, metrics: list[Metric], caps: list[Metric], blocked: bool = False) -> Score:
+    """The mean of `metrics`, capped by any of `caps`: the same metrics, or for a summary those of each table.
+
+    `blocked` keeps the sentence of a good privacy score from saying that nothing was found.
+    """
     counted = [metric for metric in metrics if metric.group == key and metric.weight]
     if not counted:
         return Score(key=key, label=LABELS[key], value=None, band=None, text=UNMEASURED)
     mean = plain(sum(metric.weight * (metric.points or 0.0) for metric in counted))
-    cap = next((metric for metric in capping(metrics, key) if (metric.points or 0.0) < mean), None)
+    cap = next((metric for metric in capping(caps, key) if (metric.points or 0.0) < mean), None)
     value = (cap.points or 0.0) if cap else mean
     band = score_band(value)
     text = REPLAYED if key == "privacy" and blocked and value > 60 else SENTENCES[key][band]
@@ -108,5 +117,6 @@ def score_of(key: str, metrics: list[Metric], blocked: bool = False) -> Score:
         band=band,
         text=text,
         uncapped=mean,
-        capped_by=cap and cap.key,
+        capped_by=cap.key if cap else None,
+        capped_in=cap.table if cap else None,
     )

@@ -3,26 +3,41 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from synth_gate.metrics import dates, privacy, quality, text, utility
+from synth_gate.metrics import dates, privacy, quality, reduced, text, utility
+from synth_gate.metrics.referential.small_copies import SMALL_TABLE_COPIES
 from synth_gate.metrics.comparison import Comparison
-from synth_gate.metrics.definition import Definition, GroupResult
+from synth_gate.metrics.comparisons import Comparisons
+from synth_gate.metrics.definition import DatasetResult, Definition, GroupResult, merge_datasets
+
+PerTable = Callable[[Comparison], GroupResult]
 
 
 @dataclass(frozen=True)
 class Group:
+    """`full` measures an ordinary table, `reduced` a small, public or columnless one, `across` them all."""
+
     name: str
     description: str
-    measure: Callable[[Comparison], GroupResult]
     definitions: list[Definition]
+    full: PerTable | None = None
+    reduced: PerTable | None = None
+    across: Callable[[Comparisons], DatasetResult] | None = None
+
+    def measure(self, comparisons: Comparisons) -> DatasetResult:
+        tables = {name: self._measure_table(comparisons, name) for name in comparisons.tables}
+        return merge_datasets([DatasetResult(tables), self.across(comparisons) if self.across else DatasetResult()])
+
+    def _measure_table(self, comparisons: Comparisons, name: str) -> GroupResult:
+        comparison = comparisons.tables[name]
+        measure = self.reduced if reduced.applies(comparison) else self.full
+        return measure(comparison) if measure else GroupResult()
 
 
 GROUPS = [
-    Group("privacy", "Copies, distances, attacks and replayed values.", privacy.measure, privacy.METRICS),
-    Group("text", "Free text, and sensitive values that leak.", text.measure, text.METRICS),
-    Group("quality", "Column shapes, relationships and declared rules.", quality.measure, quality.METRICS),
-    Group("dates", "Rows per week and month, for each date column.", dates.measure, dates.METRICS),
-    Group(
-        "utility", "A model trained on synthetic rows, tested on real ones.", utility.measure, utility.METRICS
-    ),
+    Group("privacy", "Copies, distances, attacks and replayed values.", [*privacy.METRICS, SMALL_TABLE_COPIES], privacy.measure, reduced.privacy),
+    Group("text", "Free text, and sensitive values that leak.", text.METRICS, text.measure, reduced.text),
+    Group("quality", "Column shapes, relationships and declared rules.", quality.METRICS, quality.measure, reduced.quality),
+    Group("dates", "Rows per week and month, for each date column.", dates.METRICS, dates.measure),
+    Group("utility", "A model trained on synthetic rows, tested on real ones.", utility.METRICS, utility.measure),
 ]
 DEFINITIONS = {definition.key: definition for group in GROUPS for definition in group.definitions}

@@ -1,10 +1,11 @@
 """The tables under comparison, and the work on them that several metrics share."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from synth_gate.metrics.once import Memo, once
 from synth_gate.space.arrays import Ints, stream
 from synth_gate.space.bins import Bins, fit_bins
 from synth_gate.space.combinations import Combinations, choose_combinations
@@ -12,7 +13,7 @@ from synth_gate.space.encoding import Encoded, encode, fit_axis
 from synth_gate.space.neighbours import Found, Index
 from synth_gate.tables.conform import Conformed
 from synth_gate.tables.kinds import MEASURED, Column
-from synth_gate.tables.prepare import RealSide
+from synth_gate.tables.prepare import MIN_ROWS, RealSide
 
 BALL = 5
 BINNED_ROWS = 100_000
@@ -30,9 +31,20 @@ class EqualSamples:
 
 
 class Comparison:
-    """Everything that a metric group reads. Shared results are computed on first use."""
+    """Everything that a metric group reads about one table. Shared results are computed on first use.
 
-    def __init__(self, real_side: RealSide, synthetic_table: Conformed, sample_size: int, seed: int) -> None:
+    `others` are the dataset's other real tables, whose secrets can leak into this one.
+    """
+
+    def __init__(
+        self,
+        real_side: RealSide,
+        synthetic_table: Conformed,
+        sample_size: int,
+        seed: int,
+        others: Mapping[str, RealSide] | None = None,
+    ) -> None:
+        self.memo, self.others = Memo(), others or {}
         self.config, self.sample_size, self.seed = real_side.config, sample_size, seed
         self.all_columns = real_side.columns
         self.real_table, self.control_table = real_side.training, real_side.control
@@ -48,15 +60,20 @@ class Comparison:
         self.equal_size = min(sample_size, len(self.real), len(self.synthetic))
         self.size_ratio = len(self.synthetic) / len(self.real)
 
+    @property
+    def small(self) -> bool:
+        """Whether a side has too few rows for attacks and models, as it may among several tables."""
+        return min(len(self.real), len(self.synthetic)) < MIN_ROWS
+
     def rng(self, purpose: str) -> np.random.Generator:
         return stream(self.seed, purpose)
 
     def _encode(self, table: Conformed, role: str) -> Encoded:
         return encode(table.frame, self.axes, self.rng(role))
 
-    @cached_property
+    @once
     def samples(self) -> EqualSamples:
-        real, synthetic = (Index(table.points[: self.equal_size]) for table in (self.real, self.synthetic))
+        real, synthetic = (Index(table.head(self.equal_size).points) for table in (self.real, self.synthetic))
         return EqualSamples(
             real=real,
             synthetic=synthetic,
@@ -65,28 +82,28 @@ class Comparison:
             synthetic_to_real=real.nearest(synthetic.points, 2),
         )
 
-    @cached_property
+    @once
     def bins(self) -> list[Bins]:
-        return [fit_bins(axis, values) for axis, values in zip(self.axes, self.real.values, strict=True)]
+        return [fit_bins(axis, self.real.column(position)) for position, axis in enumerate(self.axes)]
 
     def binned(self, table: Encoded) -> Ints:
         """Columns × rows of bin codes."""
-        columns = zip(self.bins, table.values[:, :BINNED_ROWS], strict=True)
+        columns = zip(self.bins, table.head(BINNED_ROWS).values, strict=True)
         return np.stack([bins.codes(values) for bins, values in columns])
 
-    @cached_property
+    @once
     def real_codes(self) -> Ints:
         return self.binned(self.real)
 
-    @cached_property
+    @once
     def synthetic_codes(self) -> Ints:
         return self.binned(self.synthetic)
 
-    @cached_property
+    @once
     def varying(self) -> Ints:
         """The columns that hold more than one value in the real table, null included."""
-        return np.flatnonzero(np.ptp(self.real.points, axis=0) > 0)
+        return np.flatnonzero([axis.varies for axis in self.axes])
 
-    @cached_property
+    @once
     def combinations(self) -> Combinations:
         return choose_combinations(self.real_codes, self.rng("combinations"))

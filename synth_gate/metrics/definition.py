@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from synth_gate.model.bands import COLOURS, Band, Scale
-from synth_gate.model.evaluation import Finding, Metric, Reason, Table, TextBlock
+from synth_gate.model.evaluation import Finding, ForeignKey, Metric, Reason, Table, TextBlock
 from synth_gate.model.figures import Figure
 
 NO_CONTROL = "It needs a control set: real rows that the synthesizer never saw."
@@ -30,7 +30,8 @@ class Noise(NamedTuple):
 class Definition:
     """One metric. `description` is for the reader of a report, and `formula` for the manual.
 
-    `caps` says from which band down the metric is decisive.
+    `caps` says from which band down the metric is decisive. `summary` says how the values of several tables
+    combine, and `every_table` whether a mean that lacks one deserves a note.
     """
 
     key: str
@@ -43,6 +44,8 @@ class Definition:
     caps: Literal["poor", "critical"] | None = None
     needs_control: bool = False
     points_are_percent: bool = False
+    summary: Literal["mean", "worst"] = "mean"
+    every_table: bool = True
 
     def measured(
         self,
@@ -113,6 +116,14 @@ class GroupResult(msgspec.Struct):
     blockers: list[Reason] = []
     texts: list[TextBlock] = []
     sample_sizes: dict[str, int] = {}
+    referential: list[ForeignKey] = []
+
+
+class DatasetResult(msgspec.Struct):
+    """One group's result: a part per table, by name, and a part for what belongs to no single table."""
+
+    tables: dict[str, GroupResult] = {}
+    shared: GroupResult = msgspec.field(default_factory=GroupResult)
 
 
 def merge(results: Iterable[GroupResult]) -> GroupResult:
@@ -122,6 +133,14 @@ def merge(results: Iterable[GroupResult]) -> GroupResult:
             part = getattr(merged, field)
             (part.update if isinstance(part, dict) else part.extend)(getattr(result, field))
     return merged
+
+
+def merge_datasets(results: Sequence[DatasetResult]) -> DatasetResult:
+    names = dict.fromkeys(name for result in results for name in result.tables)
+    return DatasetResult(
+        {name: merge(result.tables[name] for result in results if name in result.tables) for name in names},
+        merge(result.shared for result in results),
+    )
 
 
 def plain(value: Any) -> Any:

@@ -7,14 +7,20 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
+from msgspec.structs import replace
 
 from synth_gate.model.bands import SCORE_FLOORS, ScoreBand
 from synth_gate.model.errors import InputError
 from synth_gate.model.retraining import Retrain
+from synth_gate.model.sdv import from_sdv, is_sdv
 from synth_gate.model.settings import Settings
 
 Kind = Literal["numeric", "categorical", "date", "text", "sensitive", "key", "ignore"]
 Threshold = ScoreBand | Annotated[float, Meta(ge=0, lt=100)]
+
+
+# How files are written is usually true of a whole export, so tables take these keys from the top level.
+INHERITED = ("day_first", "decimal_comma", "encoding", "separator", "sheet")
 
 
 class Thresholds(Settings, frozen=True):
@@ -50,16 +56,37 @@ class TableConfig(Settings, frozen=True):
     encoding: str | None = None
     separator: Annotated[str, Meta(pattern=r"^[\t !#-~]$")] | None = None
     sheet: str | None = None
+    public: bool = False
 
     @property
     def key_columns(self) -> tuple[str, ...]:
         return (self.primary_key,) if isinstance(self.primary_key, str) else self.primary_key
 
 
+class Relationship(Settings, frozen=True):
+    """A foreign key: `columns` of `child` hold the `references` of `parent`, by default its primary key."""
+
+    child: str
+    columns: Annotated[tuple[str, ...], Meta(min_length=1)]
+    parent: str
+    references: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.references and len(self.references) != len(self.columns):
+            raise ValueError("`columns` and `references` must name equally many columns")
+        if any(len(set(names)) < len(names) for names in (self.columns, self.references)):
+            raise ValueError("a key names one column twice")
+
+    @property
+    def label(self) -> str:
+        return f"{self.child}.{'+'.join(self.columns)} → {self.parent}"
+
+
 class Config(TableConfig, frozen=True):
     """The settings of a gate. One table's keys stand at the top level, or under its name in `tables`."""
 
     tables: dict[str, TableConfig] = {}
+    relationships: tuple[Relationship, ...] = ()
     gate: Thresholds = Thresholds()
     synthesizer: str | None = None
     training: Training | None = None
@@ -68,16 +95,25 @@ class Config(TableConfig, frozen=True):
     retrain: Retrain = Retrain()
 
     def __post_init__(self) -> None:
-        if len(self.tables) > 1:
-            raise ValueError("`tables` names several tables, and a gate judges one")
-        if self.tables and self._top_level() != TableConfig():
+        if self.tables and self.describes_one_table:
             raise ValueError("a table's keys stand both at the top level and under `tables`")
 
     @property
     def table(self) -> TableConfig:
-        return next(iter(self.tables.values()), self._top_level())
+        """The settings of a dataset's only table."""
+        return self.for_table(next(iter(self.tables), ""))
 
-    def _top_level(self) -> TableConfig:
+    def for_table(self, name: str) -> TableConfig:
+        table = self.tables.get(name, self.top_level)
+        return replace(table, **{key: getattr(self, key) for key in INHERITED if getattr(table, key) is None})
+
+    @property
+    def describes_one_table(self) -> bool:
+        """Whether the top level has keys that only make sense for a single table."""
+        return replace(self.top_level, **dict.fromkeys(INHERITED)) != TableConfig()
+
+    @property
+    def top_level(self) -> TableConfig:
         return TableConfig(*(getattr(self, field) for field in TableConfig.__struct_fields__))
 
 
@@ -85,17 +121,34 @@ ConfigSource = Config | Mapping[str, Any] | str | os.PathLike[str] | None
 
 
 def load_config(source: ConfigSource) -> Config:
-    """A checked config from a YAML file, a mapping or a `Config`; the defaults for None."""
+    """A checked config from a YAML file, SDV metadata, a mapping or a `Config`; the defaults for None."""
     name = "The config"
     content: Any = source
     try:
         if isinstance(source, str | os.PathLike):
             name = f"The config {os.fspath(source)}"
-            content = msgspec.yaml.decode(Path(source).read_bytes())
+            path = Path(source)
+            decode = msgspec.json.decode if path.suffix.lower() == ".json" else msgspec.yaml.decode
+            content = decode(path.read_bytes())
         elif isinstance(source, Config):
             content = msgspec.to_builtins(source)
-        return msgspec.convert({} if content is None else content, Config)
+        if is_sdv(content):
+            content = from_sdv(content)
+        return msgspec.convert({} if content is None else _with_key_lists(content), Config)
     except OSError as error:
         raise InputError(f"{name} cannot be read: {error.strerror}.") from None
     except msgspec.DecodeError as error:
         raise InputError(f"{name} is not valid: {' '.join(str(error).split())}.") from None
+
+
+def _with_key_lists(content: Any) -> Any:
+    """A relationship's key of one column may be written without brackets."""
+    if not isinstance(content, Mapping) or not isinstance(content.get("relationships"), list | tuple):
+        return content
+    relationships = [
+        {**entry, **{key: [entry[key]] for key in ("columns", "references") if isinstance(entry.get(key), str)}}
+        if isinstance(entry, Mapping)
+        else entry
+        for entry in content["relationships"]
+    ]
+    return {**content, "relationships": relationships}

@@ -18,8 +18,21 @@ Cell = str | int | float | bool | None
 Severity = Literal["info", "warning", "critical"]
 
 
-class Meta(Struct, frozen=True, kw_only=True):
-    """What was evaluated. `rows` and `fingerprints` are keyed by real, synthetic and control."""
+class TableMeta(Struct, frozen=True, kw_only=True):
+    """One of several tables. `rows` and `fingerprints` are keyed by real, synthetic and control."""
+
+    rows: dict[str, int]
+    columns: int
+    primary_key: list[str]
+    public: bool
+    fingerprints: dict[str, str]
+
+
+class Meta(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What was evaluated, over all tables. `rows` and `fingerprints` are keyed by real, synthetic and control.
+
+    With several tables, `tables` describes each, and `sample_sizes` and `column_kinds` have qualified names.
+    """
 
     schema_version: Literal["1.4"]
     synthesizer: str | None
@@ -32,6 +45,8 @@ class Meta(Struct, frozen=True, kw_only=True):
     fingerprints: dict[str, str]
     sample_sizes: dict[str, int]
     column_kinds: dict[str, Kind]
+    config_fingerprint: str | None = None
+    tables: dict[str, TableMeta] = {}
 
 
 class Sentence(Struct, frozen=True):
@@ -52,6 +67,7 @@ class Score(Struct, frozen=True, kw_only=True):
     text: Sentence
     uncapped: float | None = None
     capped_by: str | None = None
+    capped_in: str | None = None
 
 
 class Metric(Struct, frozen=True, kw_only=True):
@@ -96,6 +112,7 @@ class Finding(Struct, frozen=True):
     severity: Severity
     source: str
     text: str
+    table: str | None = None
 
 
 class TextBlock(Struct, frozen=True, kw_only=True):
@@ -109,6 +126,33 @@ class TextBlock(Struct, frozen=True, kw_only=True):
     leakage: float
     mean_words: dict[str, float | None]
     vocabulary: dict[str, float | None]
+
+
+class Children(Struct, frozen=True, kw_only=True):
+    """One side of a foreign key. `rows` counts child rows, and `per_parent` includes childless parents."""
+
+    rows: int
+    orphans: int
+    null_keys: int
+    per_parent: float
+    childless_share: float
+
+
+class ForeignKey(Struct, frozen=True, kw_only=True):
+    """One relationship. `orphans` and `orphan_rate` leave out what the real data has too."""
+
+    name: str
+    child: str
+    columns: list[str]
+    parent: str
+    references: list[str]
+    orphans: int
+    orphan_rate: float
+    cardinality_distance: float | None
+    childless_parent_error: float | None
+    cross_table_kept: float | None
+    real: Children
+    synthetic: Children
 
 
 class Reason(Struct, frozen=True, kw_only=True):
@@ -132,6 +176,19 @@ class Gate(Struct, frozen=True):
     text: str
 
 
+class TableResult(Struct, frozen=True, kw_only=True):
+    """What an evaluation says about one table."""
+
+    scores: list[Score]
+    metrics: list[Metric]
+    reasons: list[Reason]
+    findings: list[Finding]
+
+    @property
+    def passed(self) -> bool:
+        return not self.reasons
+
+
 class Evaluation(Struct, frozen=True, kw_only=True):
     """Everything that was measured on one synthetic dataset, and the verdict."""
 
@@ -143,13 +200,26 @@ class Evaluation(Struct, frozen=True, kw_only=True):
     tables: dict[str, Table]
     figures: list[Figure]
     texts: list[TextBlock] = []
-    referential: list[dict[str, Any]] = []
+    referential: list[ForeignKey] = []
+    table_scores: dict[str, list[Score]] = {}
 
-    def score(self, key: str) -> Score:
-        return {score.key: score for score in self.scores}[key]
+    def score(self, key: str, table: str | None = None) -> Score:
+        """A score of the dataset, or of one of its several tables."""
+        return {score.key: score for score in (self.scores if table is None else self.table_scores[table])}[key]
 
-    def metric(self, key: str) -> Metric:
-        return {metric.key: metric for metric in self.metrics if metric.table is None}[key]
+    def metric(self, key: str, table: str | None = None) -> Metric:
+        """A metric of the dataset, or of one of its several tables."""
+        return {metric.key: metric for metric in self.metrics if metric.table == table}[key]
+
+    def of_table(self, name: str) -> TableResult:
+        """One table's part. The only table of a dataset has all of it, whatever its name."""
+        table = name if self.meta.tables else None
+        return TableResult(
+            scores=self.scores if table is None else self.table_scores[table],
+            metrics=[metric for metric in self.metrics if metric.table == table],
+            reasons=[reason for reason in self.gate.reasons if reason.table == table],
+            findings=[finding for finding in self.findings if finding.table == table],
+        )
 
     def to_json(self) -> bytes:
         return msgspec.json.format(msgspec.json.encode(self), indent=1) + b"\n"

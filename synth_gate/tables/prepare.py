@@ -1,60 +1,123 @@
-"""Read and check the inputs of one evaluation: the real side first, then the synthetic table against it."""
+"""Read and check the inputs of one evaluation: the real dataset first, then the synthetic one against it."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
 
-from synth_gate.model.config import TableConfig
+from msgspec.structs import replace
+
+from synth_gate.model.config import Config, TableConfig
 from synth_gate.model.errors import InputError
 from synth_gate.tables.conform import Conformed, conform
+from synth_gate.tables.dataset import RawDataset, read_dataset
+from synth_gate.tables.dataset_keys import Keys, check_real_keys
+from synth_gate.tables.dataset_prepared import RealDataset, RealSide, SyntheticDataset
+from synth_gate.tables.dataset_schema import lookup_columns
 from synth_gate.tables.kinds import MEASURED, Column, infer_columns
-from synth_gate.tables.read import RawTable, Source, read_table
+from synth_gate.tables.read import RawTable, Source
 
-# With fewer rows, a whole copy cannot be told from chance reliably.
+__all__ = ["RealDataset", "RealSide", "SyntheticDataset", "prepare_real", "prepare_synthetic"]
+
+# With fewer rows, the attacks cannot tell a whole copy from chance reliably.
 MIN_ROWS = 50
 MIN_CONTROL_ROWS = 10
 
 
-@dataclass(frozen=True)
-class RealSide:
-    """The training rows, the control rows, and what their columns are."""
+def prepare_real(real: Source, control: Source | None, config: Config) -> RealDataset:
+    raw = read_dataset(real, "real", config)
+    config = raw.config
+    _check_sizes(raw.tables, config, "real")
+    held_out = {} if control is None else _control_tables(read_dataset(control, "control", config), raw)
+    sides = {}
+    for name, table in raw.tables.items():
+        settings = config.tables[name]
+        columns = _columns(name, table, config)
+        training = conform(table, columns, settings.day_first)
+        _check_kinds(training, columns, settings)
+        others = _conform_control(held_out[name], columns, settings, training) if name in held_out else None
+        sides[name] = RealSide(settings, columns, training, others)
+    _check_measurable(sides)
+    keys = Keys(raw.tables, config)
+    check_real_keys(keys)
+    return RealDataset(sides, config, keys, Keys(held_out, config))
 
-    config: TableConfig
-    columns: list[Column]
-    training: Conformed
-    control: Conformed | None
+
+def prepare_synthetic(synthetic: Source, real: RealDataset) -> SyntheticDataset:
+    raw = read_dataset(synthetic, "synthetic", real.config).tables
+    paired, unknown = _pair(raw, list(real.tables))
+    if not paired:
+        raise InputError(
+            f"The synthetic dataset has no table in common with the real one, whose tables are "
+            f"{', '.join(map(repr, real.tables))}."
+        )
+    tables = {}
+    for name, table in paired.items():
+        side = real.tables[name]
+        tables[name] = conformed = conform(table, side.columns, side.config.day_first, side.training)
+        shared = [column for column in side.columns if column.name not in conformed.missing]
+        if not shared:
+            raise InputError(f"{table.name} has no column in common with the real table.")
+        if len(real.tables) == 1 and not any(column.kind in MEASURED for column in shared):
+            raise InputError(f"{table.name} has no number, date or category in common with the real table.")
+    # A missing table is a verdict in itself.
+    if len(paired) == len(real.tables):
+        _check_sizes(paired, real.config, "synthetic")
+    return SyntheticDataset(tables, unknown, Keys(paired, real.config))
 
 
-def prepare_real(real: Source, control: Source | None, config: TableConfig) -> RealSide:
-    raw = _with_enough_rows(read_table(real, "real"), MIN_ROWS)
-    columns = infer_columns(raw, config)
-    training = conform(raw, columns, config.day_first)
-    _check_kinds(training, columns, config)
-    if control is None:
-        return RealSide(config, columns, training, None)
-    raw_control = _with_enough_rows(read_table(control, "control"), MIN_CONTROL_ROWS)
-    held_out = conform(raw_control, columns, config.day_first, training)
+def _pair(tables: Mapping[str, RawTable], names: list[str]) -> tuple[dict[str, RawTable], list[str]]:
+    """`tables` under the real `names`, whatever their letter case, and the names that are left over."""
+    if len(tables) == len(names) == 1:
+        return {names[0]: next(iter(tables.values()))}, []
+    spare = {name.casefold(): name for name in tables if name not in names}
+    found = {name: name if name in tables else spare.pop(name.casefold(), None) for name in names}
+    paired = {name: tables[match] for name, match in found.items() if match is not None}
+    return paired, [name for name in tables if name not in found.values()]
+
+
+def _columns(name: str, table: RawTable, config: Config) -> list[Column]:
+    """A key to a public table is as public as that table."""
+    settings = config.tables[name]
+    public = set(lookup_columns(name, config.tables, config.relationships))
+    return [
+        replace(column, public=True) if settings.public or column.name in public else column
+        for column in infer_columns(table, settings)
+    ]
+
+
+def _control_tables(control: RawDataset, real: RawDataset) -> dict[str, RawTable]:
+    """The tables that can serve. Among several, one may be absent or small, and then has no control."""
+    paired, unknown = _pair(control.tables, list(real.tables))
+    if unknown:
+        raise InputError(f"The control dataset has a table {unknown[0]!r}, which the real one lacks.")
+    private = {name: table for name, table in paired.items() if not real.config.tables[name].public}
+    if not private:
+        raise InputError("The control dataset holds only public tables.")
+    _with_enough_rows(max(private.values(), key=lambda table: table.height), MIN_CONTROL_ROWS)
+    return {name: table for name, table in private.items() if table.height >= MIN_CONTROL_ROWS}
+
+
+def _conform_control(
+    raw: RawTable, columns: list[Column], config: TableConfig, training: Conformed
+) -> Conformed:
+    held_out = conform(raw, columns, config.day_first, training)
     for column in columns:
         if column.kind in MEASURED and column.name in held_out.missing:
             raise InputError(f"{held_out.name} lacks the column {column.name!r}, which the real table has.")
-    return RealSide(config, columns, training, held_out)
+    return held_out
 
 
-def prepare_synthetic(synthetic: Source, real: RealSide) -> Conformed:
-    raw = read_table(synthetic, "synthetic")
-    table = conform(raw, real.columns, real.config.day_first, real.training)
-    if table.frame.width == 0:
-        raise InputError(f"{table.name} has no column in common with the real table.")
-    if not any(column.kind in MEASURED and column.name in table.frame.columns for column in real.columns):
-        raise InputError(f"{table.name} has no number, date or category in common with the real table.")
-    _with_enough_rows(raw, MIN_ROWS)
-    return table
+def _check_sizes(tables: Mapping[str, RawTable], config: Config, role: str) -> None:
+    """Small tables can be judged beside a larger one, but not on their own."""
+    private = [table for name, table in tables.items() if not config.tables[name].public]
+    if not private:
+        raise InputError(f"Every table of the {role} dataset is declared public, so there is nothing to judge.")
+    _with_enough_rows(max(private, key=lambda table: table.height), MIN_ROWS)
 
 
-def _with_enough_rows(table: RawTable, minimum: int) -> RawTable:
-    if (rows := table.frame.height) < minimum:
+def _with_enough_rows(table: RawTable, minimum: int) -> None:
+    if (rows := table.height) < minimum:
         raise InputError(
             f"{table.name} has too few rows to test privacy: {rows}, where {minimum} are needed."
         )
-    return table
 
 
 def _check_kinds(real: Conformed, columns: list[Column], config: TableConfig) -> None:
@@ -69,8 +132,13 @@ def _check_kinds(real: Conformed, columns: list[Column], config: TableConfig) ->
                 f"{real.name} has the target {column.name!r} as a {column.kind} column, "
                 "and a target must be numeric or categorical."
             )
-    if not any(column.kind in MEASURED for column in columns):
+
+
+def _check_measurable(sides: Mapping[str, RealSide]) -> None:
+    private = [side for side in sides.values() if not side.config.public]
+    if not any(column.kind in MEASURED for side in private for column in side.columns):
+        subject = private[0].training.name if len(sides) == 1 else "The real dataset"
         raise InputError(
-            f"{real.name} has only keys, text and sensitive values, so nothing can be measured; "
+            f"{subject} has only keys, text and sensitive values, so nothing can be measured; "
             "declare its numeric, date and categorical columns in the config."
         )

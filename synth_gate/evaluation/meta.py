@@ -1,0 +1,61 @@
+"""The record of what was evaluated."""
+
+import hashlib
+from datetime import UTC, datetime
+from importlib.metadata import version
+
+import msgspec
+
+from synth_gate.metrics.comparisons import Comparisons
+from synth_gate.model.config import Config
+from synth_gate.model.evaluation import SCHEMA_VERSION, Meta, TableMeta
+from synth_gate.tables.dataset_prepared import fingerprints
+
+ROLES = ("real", "synthetic", "control")
+# The other settings describe the synthesizer or the report, and change no measurement.
+MEASURING = ("relationships", "gate", "sample_size")
+
+
+def describe_inputs(comparisons: Comparisons, sample_sizes: dict[str, int], config: Config) -> Meta:
+    real, several = comparisons.real, comparisons.several
+    tables = {name: _table(comparisons, name) for name in real.tables}
+    digests = fingerprints(real, comparisons.synthetic)
+    return Meta(
+        schema_version=SCHEMA_VERSION,
+        synthesizer=config.synthesizer,
+        generated_at=datetime.now(UTC).isoformat(timespec="seconds"),
+        library_version=version("synth-gate"),
+        seed=comparisons.seed,
+        rows={role: sum(t.rows.get(role, 0) for t in tables.values()) for role in ROLES if role in digests},
+        columns=sum(table.columns for table in tables.values()),
+        training=config.training,
+        fingerprints={role: digests[role] for role in ROLES if role in digests},
+        sample_sizes=sample_sizes,
+        column_kinds={
+            f"{name}.{column.name}" if several else column.name: column.kind
+            for name, side in real.tables.items()
+            for column in side.columns
+        },
+        config_fingerprint=_config_fingerprint(real.config),
+        tables=tables if several else {},
+    )
+
+
+def _table(comparisons: Comparisons, name: str) -> TableMeta:
+    real, synthetic = comparisons.real, comparisons.synthetic
+    side, digests = real.tables[name], real.digests | synthetic.digests
+    keys = zip(ROLES, (real.keys, synthetic.keys, real.control_keys), strict=True)
+    rows = {role: known.rows[name] for role, known in keys if name in known.rows}
+    return TableMeta(
+        rows=rows,
+        columns=len(side.columns),
+        primary_key=list(side.config.key_columns),
+        public=side.config.public,
+        fingerprints={role: digests[role][name] for role in rows},
+    )
+
+
+def _config_fingerprint(config: Config) -> str:
+    tables = config.tables if len(config.tables) > 1 else config.table
+    settings = [tables, *(getattr(config, field) for field in MEASURING)]
+    return hashlib.sha256(msgspec.json.encode(settings, order="sorted")).hexdigest()

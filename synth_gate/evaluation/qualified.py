@@ -1,0 +1,57 @@
+"""Say which of several tables each part of a result belongs to."""
+
+from collections.abc import Mapping
+
+from msgspec.structs import replace
+
+from synth_gate.metrics.definition import GroupResult
+from synth_gate.model.bands import Band
+from synth_gate.model.evaluation import Cell, Table
+
+
+def in_table(name: str | None, text: str) -> str:
+    return text if name is None else f"Table “{name}”: {text}"
+
+
+def qualify(name: str, result: GroupResult) -> GroupResult:
+    return replace(
+        result,
+        metrics=[replace(metric, table=name) for metric in result.metrics],
+        figures=[replace(figure, id=f"{name}__{figure.id}", table=name) for figure in result.figures],
+        findings=[replace(found, table=name, text=in_table(name, found.text)) for found in result.findings],
+        blockers=[replace(reason, table=name, text=in_table(name, reason.text)) for reason in result.blockers],
+        texts=[replace(block, name=f"{name}.{block.name}", table=name) for block in result.texts],
+        sample_sizes={f"{name}.{key}": size for key, size in result.sample_sizes.items()},
+    )
+
+
+def stack_tables(results: Mapping[str, GroupResult]) -> dict[str, Table]:
+    """Each kind of table once, with every data table's rows and a first column that names it."""
+    kinds = dict.fromkeys(kind for result in results.values() for kind in result.tables)
+    return {
+        kind: _stack({name: result.tables[kind] for name, result in results.items() if kind in result.tables})
+        for kind in kinds
+    }
+
+
+def _stack(parts: Mapping[str, Table]) -> Table:
+    # A classifier and a regression have different headings.
+    headings = list(dict.fromkeys(heading for part in parts.values() for heading in part.columns))
+    rows: list[tuple[list[Cell], list[Band | None]]] = []
+    for name, part in parts.items():
+        places = [part.columns.index(heading) if heading in part.columns else None for heading in headings]
+        for cells, bands in zip(part.rows, part.bands, strict=True):
+            rows.append(
+                (
+                    [name, *(None if place is None else cells[place] for place in places)],
+                    [None, *(None if place is None else bands[place] for place in places)],
+                )
+            )
+    if {"within noise", "distance"} <= set(headings):
+        noise, distance = (1 + headings.index(heading) for heading in ("within noise", "distance"))
+        rows.sort(key=lambda row: (bool(row[0][noise]), -float(row[0][distance] or 0)))
+    captions = {name: part.caption for name, part in parts.items()}
+    caption = next(iter(captions.values()))
+    if len(set(captions.values())) > 1:
+        caption = " ".join(in_table(name, text) for name, text in captions.items())
+    return Table(["table", *headings], [cells for cells, _ in rows], [bands for _, bands in rows], caption)

@@ -1,0 +1,86 @@
+"""The summary of several tables: a mean per metric, and each table's scores side by side."""
+
+from collections.abc import Mapping
+from statistics import fmean
+
+from msgspec.structs import replace
+
+from synth_gate.metrics import DEFINITIONS
+from synth_gate.metrics.definition import Noise, listed, plain
+from synth_gate.model.bands import COLOURS
+from synth_gate.model.evaluation import Finding, Metric, Score, Table, TableMeta
+
+NOTE_ON_MEANS = (
+    "The summary averages the tables, so a good table can hide a bad one. "
+    "A cap in any table caps the summary, and the verdict reads each table on its own."
+)
+
+
+def summarise(metrics: list[Metric], private: list[str]) -> list[Metric]:
+    """One metric per key. `detail` has each table's value, and the private tables that the mean lacks."""
+    by_key: dict[str, list[Metric]] = {key: [] for key in DEFINITIONS}
+    for metric in metrics:
+        by_key[metric.key].append(metric)
+    return [_summary(parts, private) for parts in by_key.values() if parts]
+
+
+def _summary(parts: list[Metric], private: list[str]) -> Metric:
+    measured = [part for part in parts if part.applicable]
+    if not measured:
+        return replace(parts[0], table=None)
+    values = {part.table: part.value for part in measured}
+    detail = {"tables": values, "lacks": [name for name in private if name not in values]}
+    worst = min(measured, key=lambda part: part.points or 0.0)
+    columns = [f"{worst.table}.{column}" for column in worst.columns]
+    definition = DEFINITIONS[worst.key]
+    if definition.summary == "worst" or len(measured) == 1:
+        return replace(worst, table=None, columns=columns, detail=worst.detail | detail)
+    interval = _mean_range([part.interval for part in measured])
+    usual = _mean_range([part.reference_interval for part in measured])
+    mean = definition.measured(
+        fmean(part.value or 0.0 for part in measured),
+        noise=usual and Noise(fmean(part.reference or 0.0 for part in measured), *usual),
+        within_noise=all(part.within_noise for part in measured),
+        interval=interval,
+        columns=columns,
+        detail=detail,
+    )
+    if mean.points is None or mean.within_noise:
+        return mean
+    # A small table's noise can drag the mean into a band that no table has earned.
+    if COLOURS[mean.band] != "green" and all(p.within_noise or COLOURS[p.band] == "green" for p in measured):
+        return replace(mean, within_noise=True, points=100.0)
+    return replace(mean, points=plain(fmean(part.points or 0.0 for part in measured)))
+
+
+def _mean_range(ranges: list[tuple[float, float] | None]) -> tuple[float, float] | None:
+    known = [ends for ends in ranges if ends]
+    if len(known) < len(ranges):
+        return None
+    return fmean(low for low, _ in known), fmean(high for _, high in known)
+
+
+def notes_on_means(summary: list[Metric]) -> list[Finding]:
+    """One note per set of tables that some means lack."""
+    lacking: dict[tuple[str, ...], list[str]] = {}
+    for metric in summary:
+        if metric.detail.get("lacks") and DEFINITIONS[metric.key].every_table:
+            lacking.setdefault(tuple(metric.detail["lacks"]), []).append(metric.key)
+    texts = [f"The means of {listed(keys)} leave out {listed(names)}." for names, keys in lacking.items()]
+    return [Finding("info", "summary", text) for text in (NOTE_ON_MEANS, *texts)]
+
+
+def per_table(scores: Mapping[str, list[Score]], tables: Mapping[str, TableMeta], failed: set[str | None]) -> Table:
+    keys = [score.key for score in next(iter(scores.values()))]
+    return Table(
+        columns=["table", "real rows", "synthetic rows", *keys, "passed"],
+        rows=[
+            [name, *(tables[name].rows.get(role) for role in ("real", "synthetic")), *(s.value for s in own), name not in failed]
+            for name, own in scores.items()
+        ],
+        bands=[
+            [None, None, None, *(score.band for score in own), "critical" if name in failed else "excellent"]
+            for name, own in scores.items()
+        ],
+        caption=NOTE_ON_MEANS,
+    )

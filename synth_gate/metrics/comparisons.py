@@ -1,0 +1,47 @@
+"""A whole dataset under comparison."""
+
+from collections.abc import Iterator, Mapping
+
+from synth_gate.metrics.comparison import Comparison
+from synth_gate.metrics.once import Memo
+from synth_gate.tables.prepare import RealDataset, SyntheticDataset
+
+
+class Comparisons:
+    """`tables` has a comparison, made on first use, for each table that has rows on both sides."""
+
+    def __init__(self, real: RealDataset, synthetic: SyntheticDataset, sample_size: int, seed: int) -> None:
+        self.real, self.synthetic, self.sample_size, self.seed = real, synthetic, sample_size, seed
+        self.config = real.config
+        self.several = len(real.tables) > 1
+        self.memo = Memo()
+        self.tables: Mapping[str, Comparison] = _Tables(self)
+
+
+class _Tables(Mapping[str, Comparison]):
+    """It holds no reference to its owner, so that dropping the owner frees the tables at once."""
+
+    def __init__(self, owner: Comparisons) -> None:
+        self._real, self._synthetic, self._memo = owner.real, owner.synthetic, Memo()
+        self._settings = owner.sample_size, owner.seed
+        self._names = [
+            name for name, rows in owner.synthetic.keys.rows.items() if rows and owner.real.keys.rows[name]
+        ]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._names
+
+    def __getitem__(self, name: str) -> Comparison:
+        if name not in self._names:
+            raise KeyError(name)
+        return self._memo.get(name, lambda: self._compare(name))
+
+    def _compare(self, name: str) -> Comparison:
+        others = {other: side for other, side in self._real.tables.items() if other != name}
+        return Comparison(self._real.tables[name], self._synthetic.tables[name], *self._settings, others)

@@ -1,0 +1,1 @@
+"""Referential integrity: do the keys hold, and do families keep their shape?"""

@@ -1,0 +1,86 @@
+"""SDV's metadata, for one table or several, as the keys of `gate.yaml`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+KINDS = {"numerical": "numeric", "datetime": "date", "categorical": "categorical", "boolean": "categorical"}
+# Their values name one person. The other kinds that SDV fakes, such as cities, recur by chance.
+IDENTIFYING = {"email", "phone_number", "ssn", "iban", "bban", "credit_card_number", "passport_number"}
+
+Key = str | list[str]
+
+
+class _Column(Struct):
+    sdtype: str
+    pii: bool | None = None
+    datetime_format: str | None = None
+
+
+class _Table(Struct):
+    columns: dict[str, _Column] = {}
+    primary_key: Key | None = None
+
+
+class _Relationship(Struct):
+    parent_table_name: str
+    parent_primary_key: Key
+    child_table_name: str
+    child_foreign_key: Key
+
+
+class _Metadata(Struct):
+    tables: dict[str, _Table]
+    relationships: list[_Relationship] = []
+
+
+def is_sdv(content: Any) -> bool:
+    if not isinstance(content, Mapping):
+        return False
+    tables = content.get("tables")
+    return "METADATA_SPEC_VERSION" in content or any(
+        isinstance(column, Mapping) and "sdtype" in column
+        for table in (tables.values() if isinstance(tables, Mapping) else [content])
+        if isinstance(table, Mapping) and isinstance(table.get("columns"), Mapping)
+        for column in table["columns"].values()
+    )
+
+
+def from_sdv(content: Mapping[str, Any]) -> dict[str, Any]:
+    if "tables" not in content:
+        return _table(msgspec.convert(content, _Table))
+    metadata = msgspec.convert(content, _Metadata)
+    return {
+        "tables": {name: _table(table) for name, table in metadata.tables.items()},
+        "relationships": [
+            {
+                "child": link.child_table_name,
+                "columns": link.child_foreign_key,
+                "parent": link.parent_table_name,
+                "references": link.parent_primary_key,
+            }
+            for link in metadata.relationships
+        ],
+    }
+
+
+def _table(table: _Table) -> dict[str, Any]:
+    kinds = {name: _kind(column) for name, column in table.columns.items()}
+    layouts = [column.datetime_format or "" for column in table.columns.values()]
+    orders = {layout.startswith("%d") for layout in layouts if layout.startswith(("%d", "%m"))}
+    return {
+        "primary_key": table.primary_key or (),
+        "columns": {name: kind for name, kind in kinds.items() if kind},
+        "day_first": orders.pop() if len(orders) == 1 else None,
+    }
+
+
+def _kind(column: _Column) -> str | None:
+    """None leaves the kind to inference."""
+    if column.sdtype == "id":
+        return "key"
+    if column.sdtype in IDENTIFYING and column.pii is not False:
+        return "sensitive"
+    return KINDS.get(column.sdtype)

@@ -1,0 +1,69 @@
+"""Open a dataset: one table, or several by name."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from synth_gate.model.config import Config
+from synth_gate.model.errors import InputError
+from synth_gate.tables.dataset_schema import resolve
+from synth_gate.tables.dataset_sqlite import declared_keys
+from synth_gate.tables.locations import Location
+from synth_gate.tables.read import RawTable, Source, SqliteTable, list_tables, read_table
+
+UNNAMED = "table"
+
+
+@dataclass(frozen=True)
+class RawDataset:
+    """For the real dataset, `config` is resolved: it has an entry for each table, and every known key."""
+
+    tables: dict[str, RawTable]
+    config: Config
+
+
+def read_dataset(source: Source, role: str, config: Config) -> RawDataset:
+    """Read a path, a frame, a `RawDataset`, or a mapping of names to paths, frames or `RawTable`s.
+
+    `role` is real, synthetic or control.
+    """
+    sources = _sources(source, config)
+    if not sources:
+        raise InputError(f"The {role} dataset holds no table.")
+    several = len(sources) > 1
+    tables = {
+        # A frame has no path to be called by in an error message.
+        name: read_table(part, f"{role} {name!r}" if several and _is_frame(part) else role, config.for_table(name), allow_empty=several)
+        for name, part in sources.items()
+    }
+    if role != "real":
+        return RawDataset(tables, config)
+    declared = source.config if isinstance(source, RawDataset) else declared_keys(sources)
+    return RawDataset(tables, resolve(config, declared, tables))
+
+
+def table_names(source: Source, config: Config) -> list[str]:
+    """The names that `read_dataset` gives the tables, found without reading a row."""
+    return list(_sources(source, config))
+
+
+def _is_path(source: Source) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+def _is_frame(source: Source) -> bool:
+    return not _is_path(source) and not isinstance(source, Location | SqliteTable)
+
+
+def _sources(source: Source, config: Config) -> dict[str, Source]:
+    if isinstance(source, RawDataset):
+        source = source.tables
+    if isinstance(source, Mapping):
+        sources = {str(name): part for name, part in source.items()}
+    else:
+        sources = dict(list_tables(source)) if _is_path(source) else {UNNAMED: source}
+    # A lone table is the one that the config describes, whatever its file is called.
+    described = {*config.tables, *(name for link in config.relationships for name in (link.child, link.parent))}
+    if len(sources) == len(described) == 1:
+        return {described.pop(): next(iter(sources.values()))}
+    return sources

@@ -1,0 +1,73 @@
+"""Datasets that are ready to be compared. They can be pickled."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import msgspec
+
+from synth_gate.model.config import Config, TableConfig
+from synth_gate.tables.conform import Conformed, fingerprint
+from synth_gate.tables.dataset_keys import Keys
+from synth_gate.tables.kinds import Column
+
+
+@dataclass(frozen=True)
+class RealSide:
+    """One table's training rows, its control rows, and what their columns are."""
+
+    config: TableConfig
+    columns: list[Column]
+    training: Conformed
+    control: Conformed | None
+
+
+@dataclass(frozen=True)
+class RealDataset:
+    tables: dict[str, RealSide]
+    config: Config
+    keys: Keys
+    control_keys: Keys
+
+    @property
+    def training(self) -> dict[str, Conformed]:
+        return {name: side.training for name, side in self.tables.items()}
+
+    @property
+    def control(self) -> dict[str, Conformed]:
+        return {name: side.control for name, side in self.tables.items() if side.control is not None}
+
+    @cached_property
+    def digests(self) -> dict[str, dict[str, str]]:
+        """Each table's fingerprint, under real and, if there is one, control."""
+        roles = {"real": self.training, "control": self.control}
+        return {role: _digests(tables) for role, tables in roles.items() if tables}
+
+
+@dataclass(frozen=True)
+class SyntheticDataset:
+    """`tables` go by their real names, and `unknown` names those that the real dataset lacks."""
+
+    tables: dict[str, Conformed]
+    unknown: list[str]
+    keys: Keys
+
+    @cached_property
+    def digests(self) -> dict[str, dict[str, str]]:
+        return {"synthetic": _digests(self.tables) | dict.fromkeys(self.unknown, "")}
+
+
+def fingerprints(*datasets: RealDataset | SyntheticDataset) -> dict[str, str]:
+    """One SHA-256 per role that `datasets` hold: real, control and synthetic. A lone table's name is no part."""
+    return {role: _combined(tables) for dataset in datasets for role, tables in dataset.digests.items()}
+
+
+def _digests(tables: Mapping[str, Conformed]) -> dict[str, str]:
+    return {name: fingerprint(table.frame) for name, table in tables.items()}
+
+
+def _combined(digests: dict[str, str]) -> str:
+    if len(digests) == 1:
+        return next(iter(digests.values()))
+    return hashlib.sha256(msgspec.json.encode(digests, order="sorted")).hexdigest()
