@@ -34,7 +34,9 @@ def evaluate(
     settings = load_config(config)
     announce("reading")
     real_dataset = prepare_real(real, control, settings)
-    comparisons = Comparisons(real_dataset, prepare_synthetic(synthetic, real_dataset), settings.sample_size, seed)
+    comparisons = Comparisons(
+        real_dataset, prepare_synthetic(synthetic, real_dataset), settings.sample_size, seed
+    )
     results = []
     for group in GROUPS:
         announce(group.name)

@@ -20,7 +20,9 @@ def assemble(comparisons: Comparisons, results: Iterable[DatasetResult], config:
     """`results` holds one result per group, in the order of `GROUPS`."""
     measured = merge_datasets(list(results))
     related = bool(comparisons.config.relationships)
-    thresholds = {key: config.gate.to_exceed(key) for key in LABELS if related or key != "referential_integrity"}
+    thresholds = {
+        key: config.gate.to_exceed(key) for key in LABELS if related or key != "referential_integrity"
+    }
     parts, table_scores = {}, {}
     for name in comparisons.real.tables:
         part = merge([absent_table(comparisons, name), measured.tables.get(name, GroupResult())])
@@ -41,14 +43,18 @@ def assemble(comparisons: Comparisons, results: Iterable[DatasetResult], config:
     )
     if not comparisons.several:
         return evaluation
-    summary = with_weights(summarise(whole.metrics, [name for name, t in meta.tables.items() if not t.public]))
+    summary = with_weights(
+        summarise(whole.metrics, [name for name, t in meta.tables.items() if not t.public])
+    )
     failed = {reason.table for reason in whole.blockers}
     return replace(
         evaluation,
         scores=_scores(thresholds, summary, whole),
         metrics=summary + whole.metrics,
         findings=by_severity(notes_on_means(summary) + whole.findings),
-        tables={"per_table": per_table(table_scores, meta.tables, failed)} | stack_tables(parts) | shared.tables,
+        tables={"per_table": per_table(table_scores, meta.tables, failed)}
+        | stack_tables(parts)
+        | shared.tables,
         table_scores=table_scores,
     )
 

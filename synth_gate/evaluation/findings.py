@@ -24,7 +24,9 @@ def about_dataset(comparisons: Comparisons, shared: GroupResult) -> list[Finding
     elif names := [name for name, side in sides.items() if side.control is None and name not in public]:
         texts.append(f"The control set has too few rows of {listed(names)} for the attacks that need one.")
     if public:
-        texts.append(f"These tables are declared public, so they are exempt from privacy: {listed(public, 20)}.")
+        texts.append(
+            f"These tables are declared public, so they are exempt from privacy: {listed(public, 20)}."
+        )
     if comparisons.several and not comparisons.config.relationships:
         texts.append("No relationship is declared, so the tables were scored one by one.")
     return _of_blockers(shared) + shared.findings + [Finding("info", "input", text) for text in texts]
@@ -64,7 +66,9 @@ def _unseen_leak(metrics: list[Metric]) -> list[Finding]:
 def _about_inputs(comparison: Comparison) -> list[Finding]:
     texts = []
     if comparison.small:
-        texts.append("The table is too small for attacks and models, so its rows and columns were compared directly.")
+        texts.append(
+            "The table is too small for attacks and models, so its rows and columns were compared directly."
+        )
     inferred = {
         kind: listed([c.name for c in comparison.columns if c.kind == kind and not c.declared])
         for kind in ("key", "sensitive", "text", "ignore")

@@ -19,7 +19,9 @@ def qualify(name: str, result: GroupResult) -> GroupResult:
         metrics=[replace(metric, table=name) for metric in result.metrics],
         figures=[replace(figure, id=f"{name}__{figure.id}", table=name) for figure in result.figures],
         findings=[replace(found, table=name, text=in_table(name, found.text)) for found in result.findings],
-        blockers=[replace(reason, table=name, text=in_table(name, reason.text)) for reason in result.blockers],
+        blockers=[
+            replace(reason, table=name, text=in_table(name, reason.text)) for reason in result.blockers
+        ],
         texts=[replace(block, name=f"{name}.{block.name}", table=name) for block in result.texts],
         sample_sizes={f"{name}.{key}": size for key, size in result.sample_sizes.items()},
     )

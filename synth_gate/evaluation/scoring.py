@@ -7,7 +7,12 @@ from synth_gate.metrics.definition import plain
 from synth_gate.model.bands import ScoreBand, score_band
 from synth_gate.model.evaluation import Metric, Score, Sentence
 
-LABELS = {"privacy": "Privacy", "quality": "Quality", "utility": "Utility", "referential_integrity": "Referential integrity"}
+LABELS = {
+    "privacy": "Privacy",
+    "quality": "Quality",
+    "utility": "Utility",
+    "referential_integrity": "Referential integrity",
+}
 UNMEASURED = Sentence(
     "Not measured: the real data cannot support it.", "Sin medir: los datos reales no lo permiten."
 )
@@ -67,10 +72,21 @@ SENTENCES: dict[str, dict[ScoreBand, Sentence]] = {
         ),
     },
     "referential_integrity": {
-        "excellent": Sentence("Every key finds its parent, and families have their real shape.", "Cada clave encuentra su fila padre y las familias tienen su forma real."),
-        "fair": Sentence("The keys hold, but families differ visibly from the real ones.", "Las claves son válidas, pero las familias difieren visiblemente de las reales."),
-        "poor": Sentence("Joining the tables would lose rows or mislead an analysis.", "Unir las tablas perdería filas o falsearía un análisis."),
-        "critical": Sentence("The links between the tables are broken.", "Los vínculos entre las tablas están rotos."),
+        "excellent": Sentence(
+            "Every key finds its parent, and families have their real shape.",
+            "Cada clave encuentra su fila padre y las familias tienen su forma real.",
+        ),
+        "fair": Sentence(
+            "The keys hold, but families differ visibly from the real ones.",
+            "Las claves son válidas, pero las familias difieren visiblemente de las reales.",
+        ),
+        "poor": Sentence(
+            "Joining the tables would lose rows or mislead an analysis.",
+            "Unir las tablas perdería filas o falsearía un análisis.",
+        ),
+        "critical": Sentence(
+            "The links between the tables are broken.", "Los vínculos entre las tablas están rotos."
+        ),
     },
 }
 REPLAYED = Sentence(

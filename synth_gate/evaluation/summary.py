@@ -70,12 +70,19 @@ def notes_on_means(summary: list[Metric]) -> list[Finding]:
     return [Finding("info", "summary", text) for text in (NOTE_ON_MEANS, *texts)]
 
 
-def per_table(scores: Mapping[str, list[Score]], tables: Mapping[str, TableMeta], failed: set[str | None]) -> Table:
+def per_table(
+    scores: Mapping[str, list[Score]], tables: Mapping[str, TableMeta], failed: set[str | None]
+) -> Table:
     keys = [score.key for score in next(iter(scores.values()))]
     return Table(
         columns=["table", "real rows", "synthetic rows", *keys, "passed"],
         rows=[
-            [name, *(tables[name].rows.get(role) for role in ("real", "synthetic")), *(s.value for s in own), name not in failed]
+            [
+                name,
+                *(tables[name].rows.get(role) for role in ("real", "synthetic")),
+                *(s.value for s in own),
+                name not in failed,
+            ]
             for name, own in scores.items()
         ],
         bands=[

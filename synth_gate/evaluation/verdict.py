@@ -47,7 +47,9 @@ def absent_table(comparisons: Comparisons, name: str) -> GroupResult:
     if real and not synthetic:
         return _blocked("missing_tables", "The synthetic table has no rows.")
     if synthetic and not real:
-        return _blocked("unknown_tables", "The real table has no rows, so the synthetic ones cannot be checked.")
+        return _blocked(
+            "unknown_tables", "The real table has no rows, so the synthetic ones cannot be checked."
+        )
     return GroupResult()
 
 

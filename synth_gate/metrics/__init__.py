@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from synth_gate.metrics import dates, privacy, quality, reduced, text, utility
-from synth_gate.metrics.referential.small_copies import SMALL_TABLE_COPIES
 from synth_gate.metrics.comparison import Comparison
 from synth_gate.metrics.comparisons import Comparisons
 from synth_gate.metrics.definition import DatasetResult, Definition, GroupResult, merge_datasets
+from synth_gate.metrics.referential.small_copies import SMALL_TABLE_COPIES
 
 PerTable = Callable[[Comparison], GroupResult]
 
@@ -25,7 +25,9 @@ class Group:
 
     def measure(self, comparisons: Comparisons) -> DatasetResult:
         tables = {name: self._measure_table(comparisons, name) for name in comparisons.tables}
-        return merge_datasets([DatasetResult(tables), self.across(comparisons) if self.across else DatasetResult()])
+        return merge_datasets(
+            [DatasetResult(tables), self.across(comparisons) if self.across else DatasetResult()]
+        )
 
     def _measure_table(self, comparisons: Comparisons, name: str) -> GroupResult:
         comparison = comparisons.tables[name]
@@ -34,10 +36,24 @@ class Group:
 
 
 GROUPS = [
-    Group("privacy", "Copies, distances, attacks and replayed values.", [*privacy.METRICS, SMALL_TABLE_COPIES], privacy.measure, reduced.privacy),
+    Group(
+        "privacy",
+        "Copies, distances, attacks and replayed values.",
+        [*privacy.METRICS, SMALL_TABLE_COPIES],
+        privacy.measure,
+        reduced.privacy,
+    ),
     Group("text", "Free text, and sensitive values that leak.", text.METRICS, text.measure, reduced.text),
-    Group("quality", "Column shapes, relationships and declared rules.", quality.METRICS, quality.measure, reduced.quality),
+    Group(
+        "quality",
+        "Column shapes, relationships and declared rules.",
+        quality.METRICS,
+        quality.measure,
+        reduced.quality,
+    ),
     Group("dates", "Rows per week and month, for each date column.", dates.METRICS, dates.measure),
-    Group("utility", "A model trained on synthetic rows, tested on real ones.", utility.METRICS, utility.measure),
+    Group(
+        "utility", "A model trained on synthetic rows, tested on real ones.", utility.METRICS, utility.measure
+    ),
 ]
 DEFINITIONS = {definition.key: definition for group in GROUPS for definition in group.definitions}

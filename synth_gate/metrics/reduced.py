@@ -16,7 +16,9 @@ def applies(comparison: Comparison) -> bool:
 def privacy(comparison: Comparison) -> GroupResult:
     if comparison.config.public:
         return GroupResult()
-    return merge([small_copies.measure(comparison) if comparison.small else GroupResult(), replay.measure(comparison)])
+    return merge(
+        [small_copies.measure(comparison) if comparison.small else GroupResult(), replay.measure(comparison)]
+    )
 
 
 def text(comparison: Comparison) -> GroupResult:

@@ -146,7 +146,10 @@ def _with_key_lists(content: Any) -> Any:
     if not isinstance(content, Mapping) or not isinstance(content.get("relationships"), list | tuple):
         return content
     relationships = [
-        {**entry, **{key: [entry[key]] for key in ("columns", "references") if isinstance(entry.get(key), str)}}
+        {
+            **entry,
+            **{key: [entry[key]] for key in ("columns", "references") if isinstance(entry.get(key), str)},
+        }
         if isinstance(entry, Mapping)
         else entry
         for entry in content["relationships"]

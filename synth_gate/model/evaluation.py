@@ -205,7 +205,9 @@ class Evaluation(Struct, frozen=True, kw_only=True):
 
     def score(self, key: str, table: str | None = None) -> Score:
         """A score of the dataset, or of one of its several tables."""
-        return {score.key: score for score in (self.scores if table is None else self.table_scores[table])}[key]
+        return {score.key: score for score in (self.scores if table is None else self.table_scores[table])}[
+            key
+        ]
 
     def metric(self, key: str, table: str | None = None) -> Metric:
         """A metric of the dataset, or of one of its several tables."""

@@ -33,7 +33,12 @@ def read_dataset(source: Source, role: str, config: Config) -> RawDataset:
     several = len(sources) > 1
     tables = {
         # A frame has no path to be called by in an error message.
-        name: read_table(part, f"{role} {name!r}" if several and _is_frame(part) else role, config.for_table(name), allow_empty=several)
+        name: read_table(
+            part,
+            f"{role} {name!r}" if several and _is_frame(part) else role,
+            config.for_table(name),
+            allow_empty=several,
+        )
         for name, part in sources.items()
     }
     if role != "real":
@@ -63,7 +68,10 @@ def _sources(source: Source, config: Config) -> dict[str, Source]:
     else:
         sources = dict(list_tables(source)) if _is_path(source) else {UNNAMED: source}
     # A lone table is the one that the config describes, whatever its file is called.
-    described = {*config.tables, *(name for link in config.relationships for name in (link.child, link.parent))}
+    described = {
+        *config.tables,
+        *(name for link in config.relationships for name in (link.child, link.parent)),
+    }
     if len(sources) == len(described) == 1:
         return {described.pop(): next(iter(sources.values()))}
     return sources

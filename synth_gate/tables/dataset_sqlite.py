@@ -22,7 +22,9 @@ def declared_keys(sources: Mapping[str, object]) -> Config:
         links = [link for table in names for link in _foreign_keys(database, table, keys)]
     return Config(
         tables={names[table]: TableConfig(primary_key=key) for table, key in keys.items()},
-        relationships=tuple(replace(link, child=names[link.child], parent=names[link.parent]) for link in links),
+        relationships=tuple(
+            replace(link, child=names[link.child], parent=names[link.parent]) for link in links
+        ),
     )
 
 

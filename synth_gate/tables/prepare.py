@@ -109,7 +109,9 @@ def _check_sizes(tables: Mapping[str, RawTable], config: Config, role: str) -> N
     """Small tables can be judged beside a larger one, but not on their own."""
     private = [table for name, table in tables.items() if not config.tables[name].public]
     if not private:
-        raise InputError(f"Every table of the {role} dataset is declared public, so there is nothing to judge.")
+        raise InputError(
+            f"Every table of the {role} dataset is declared public, so there is nothing to judge."
+        )
     _with_enough_rows(max(private, key=lambda table: table.height), MIN_ROWS)
 
 

@@ -81,7 +81,9 @@ def _cells(comparison: Comparison, column: Column) -> tuple[Floats, Floats]:
 
 def _agreeing(values: Floats) -> Floats:
     ordered = np.sort(values)
-    return (np.searchsorted(ordered, values + 1, "right") - np.searchsorted(ordered, values - 1)).astype(float)
+    return (np.searchsorted(ordered, values + 1, "right") - np.searchsorted(ordered, values - 1)).astype(
+        float
+    )
 
 
 def _alike(real: Floats, weights: Floats, others: Floats) -> Bools:
