@@ -57,13 +57,13 @@ class Comparison:
         self.real = self._encode(self.real_table, "real")
         self.synthetic = self._encode(synthetic_table, "synthetic")
         self.control = self._encode(self.control_table, "control") if self.control_table else None
-        self.equal_size = min(sample_size, len(self.real), len(self.synthetic))
-        self.size_ratio = len(self.synthetic) / len(self.real)
+        self.equal_size = min(sample_size, self.real_table.height, synthetic_table.height)
+        self.size_ratio = synthetic_table.height / self.real_table.height
 
     @property
     def small(self) -> bool:
         """Whether a side has too few rows for attacks and models, as it may among several tables."""
-        return min(len(self.real), len(self.synthetic)) < MIN_ROWS
+        return min(self.real_table.height, self.synthetic_table.height) < MIN_ROWS
 
     def rng(self, purpose: str) -> np.random.Generator:
         return stream(self.seed, purpose)

@@ -17,7 +17,7 @@ def measure(comparison: Comparison) -> GroupResult:
     """Sensitive columns are left to `sensitive_leakage`."""
     blockers = []
     positions = {name: position for position, name in enumerate(comparison.names)}
-    alpha = LEAK_ALPHA / len(positions)
+    alpha = LEAK_ALPHA / max(1, len(positions))
     for column in comparison.columns:
         name = column.name
         if column.public or column.kind == "sensitive":
