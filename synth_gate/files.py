@@ -1,14 +1,14 @@
 """Write files so that a reader sees the old content or the new, and never a part."""
 
+import hashlib
 import os
 import secrets
+import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from synth_gate.model.errors import InputError
-
-LOCK = ".lock"
 
 
 @contextmanager
@@ -36,13 +36,14 @@ def replacing(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """Wait until no other process is changing `folder`."""
+    """Wait until no other process on this machine is changing `folder`."""
     from filelock import FileLock
 
-    with writing(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder / LOCK):
-            yield
+    # The lock lies outside the folder, which people share, and another user's lock file could not be opened.
+    subject = os.fsencode(f"{os.path.expanduser('~')} {folder.resolve()}")  # noqa: PTH111
+    name = f"synth-gate-{hashlib.sha256(subject).hexdigest()[:24]}.lock"
+    with writing(folder), FileLock(Path(tempfile.gettempdir(), name)):
+        yield
 
 
 def write_atomically(path: Path, content: bytes) -> None:

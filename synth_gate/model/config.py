@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from synth_gate.model.bands import SCORE_FLOORS, ScoreBand
 from synth_gate.model.errors import InputError
-from synth_gate.model.retraining import Retrain
+from synth_gate.model.retraining import Retention, Retrain
 from synth_gate.model.sdv import from_sdv, is_sdv
 from synth_gate.model.settings import Settings
 
@@ -93,6 +93,7 @@ class Config(TableConfig, frozen=True):
     sample_size: Annotated[int, Meta(ge=1000)] = 10_000
     fallback_font: str | None = None
     retrain: Retrain = Retrain()
+    retention: Retention = Retention()
 
     def __post_init__(self) -> None:
         if self.tables and self.describes_one_table:
