@@ -65,7 +65,7 @@ STAFF_NOTES = (
     "on Monday|on Tuesday|on Wednesday|on Thursday|on Friday|at the weekend",
     "about a lost card|about a late transfer|about the monthly fee|about a mortgage|about a new address"
     "|about a card payment|about the mobile app|about a standing order",
-    "and was satisfied.|and will call back.|and wants it in writing.|and asked for a manager.|and got a refund.",
+    "and was satisfied.|and will call back.|and wants a letter.|and asked for a call.|and got a refund.",
     "No action needed.|Follow up next week.|Passed to the back office.|Case closed.|Waiting for documents.",
 )
 FILLED_NOTES = (

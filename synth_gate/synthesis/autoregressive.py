@@ -12,10 +12,13 @@ from threadpoolctl import threadpool_limits
 from synth_gate.model.config import Kind, Training
 from synth_gate.space.arrays import Ints, stream
 from synth_gate.synthesis.codec.column import Field
-from synth_gate.synthesis.codec.table import TableCodec
+from synth_gate.synthesis.protocol import Schema, TableSchema
+from synth_gate.synthesis.related.dataset import DatasetModel
+from synth_gate.synthesis.related.table import TokenModel
 
 # The models learn little more from further rows. The codec always sees them all.
 MAX_ROWS = 100_000
+ONLY_TABLE = "table"
 
 
 class Autoregressive(ABC):
@@ -24,24 +27,33 @@ class Autoregressive(ABC):
     def __init__(self, seed: int) -> None:
         self._seed = seed
 
-    def fit(self, table: pl.DataFrame, kinds: Mapping[str, Kind]) -> Training:
+    def fit_dataset(self, tables: Mapping[str, pl.DataFrame], schema: Schema) -> Training:
         started = time.perf_counter()
-        self._codec = TableCodec(table, kinds)
+        self._largest = max(table.height for name, table in tables.items() if not schema.tables[name].public)
         # On one thread, sums keep their order and results repeat. The matrices are too small to gain by more.
         with threadpool_limits(1):
-            record = self._learn(self._codec.encode(table), self._codec.fields, stream(self._seed, "fit"))
-        return replace(record, seconds=round(time.perf_counter() - started, 3), gpu=False)
+            self._model = DatasetModel(tables, schema, self._learn, stream(self._seed, "fit"))
+        return replace(
+            self._record(self._largest), seconds=round(time.perf_counter() - started, 3), gpu=False
+        )
+
+    def sample_dataset(self, scale: float, seed: int) -> dict[str, pl.DataFrame]:
+        with threadpool_limits(1):
+            return self._model.sample(scale, stream(seed, "sample"))
+
+    def fit(self, table: pl.DataFrame, kinds: Mapping[str, Kind]) -> Training:
+        return self.fit_dataset({ONLY_TABLE: table}, Schema({ONLY_TABLE: TableSchema(kinds)}))
 
     def sample(self, rows: int, seed: int) -> pl.DataFrame:
-        rng = stream(seed, "sample")
-        with threadpool_limits(1):
-            return self._codec.decode(self._draw(rows, rng), rng)
+        return self.sample_dataset(rows / self._largest, seed)[ONLY_TABLE]
 
     @abstractmethod
-    def _learn(self, tokens: Ints, fields: list[Field], rng: np.random.Generator) -> Training: ...
+    def _learn(self, tokens: Ints, fields: list[Field], given: int, rng: np.random.Generator) -> TokenModel:
+        """A model of one table's fields, given the first `given` of them."""
 
     @abstractmethod
-    def _draw(self, rows: int, rng: np.random.Generator) -> Ints: ...
+    def _record(self, rows: int) -> Training:
+        """The settings, as they apply to a table of `rows`."""
 
 
 def positive(name: str, value: int) -> int:

@@ -6,7 +6,8 @@ from pkgutil import resolve_name
 from typing import Any
 
 from synth_gate.model.errors import InputError
-from synth_gate.synthesis.protocol import Synthesizer
+from synth_gate.synthesis.protocol import DatasetSynthesizer, Synthesizer
+from synth_gate.synthesis.separate import SeparateTables
 
 BUILT_IN = {
     "neural": "synth_gate.synthesis.neural:NeuralSynthesizer",
@@ -15,33 +16,39 @@ BUILT_IN = {
 SDV_PREFIX = "sdv:"
 
 
-def load_synthesizer(name: str, seed: int, options: Mapping[str, Any]) -> Synthesizer:
+def load_synthesizer(name: str, seed: int, options: Mapping[str, Any]) -> DatasetSynthesizer:
     """Construct `neural`, `trees`, `sdv:<ClassName>` or `package.module:attribute`.
 
     Raises `InputError` for the faults that training cannot mend: a wrong name, and wrong options.
     """
-    factory = _factory(name)
-    try:
-        synthesizer = factory(seed=seed, **options)
-    except InputError:
-        raise
-    except (TypeError, ValueError) as error:
-        raise InputError(f"The algorithm {name!r} does not accept its options: {_clause(error)}.") from error
+    construct = partial(_construct, name, seed, options)
+    synthesizer = construct()
+    if isinstance(synthesizer, DatasetSynthesizer):
+        return synthesizer
     if not isinstance(synthesizer, Synthesizer):
         raise InputError(
             f"The algorithm {name!r} made a {type(synthesizer).__name__}, which lacks `fit` or `sample`."
         )
-    return synthesizer
+    return SeparateTables(name, synthesizer, construct)
+
+
+def _construct(name: str, seed: int, options: Mapping[str, Any]) -> Any:
+    factory = _factory(name)
+    try:
+        return factory(seed=seed, **options)
+    except InputError:
+        raise
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The algorithm {name!r} does not accept its options: {_clause(error)}.") from error
 
 
 def _factory(name: str) -> Any:
     if name.startswith(SDV_PREFIX):
-        return partial(
-            import_object("synth_gate.synthesis.sdv:SdvSynthesizer"), name.removeprefix(SDV_PREFIX)
-        )
+        return partial(import_object("synth_gate.synthesis.sdv:load_sdv"), name.removeprefix(SDV_PREFIX))
     if name not in BUILT_IN and ":" not in name:
         raise InputError(
-            f"The algorithm {name!r} is unknown; use neural, trees, sdv:<ClassName> or package.module:attribute."
+            f"The algorithm {name!r} is unknown; use neural, trees, "
+            "sdv:<ClassName> or package.module:attribute."
         )
     factory = import_object(BUILT_IN.get(name, name))
     if not callable(factory):

@@ -7,11 +7,12 @@ it, so the cost grows with the number of fields and not with its square.
 import numpy as np
 
 from synth_gate.space.arrays import Floats, Ints
-from synth_gate.synthesis.codec.column import Field
+from synth_gate.synthesis.codec.column import TOKEN, Field
 
 MOMENTUM, SCALE_MOMENTUM = 0.9, 0.99
 BUMPS = 8
 DECAY = 300.0
+ROWS_PER_DRAW = 4096
 
 
 class Weights:
@@ -70,8 +71,13 @@ def _features(field: Field) -> Floats:
 
 
 class Network:
-    def __init__(self, tokens: Ints, fields: list[Field], units: int, rng: np.random.Generator) -> None:
+    """The first `given` fields are only read, and the others are predicted."""
+
+    def __init__(
+        self, tokens: Ints, fields: list[Field], given: int, units: int, rng: np.random.Generator
+    ) -> None:
         self._layers = [Layer(row, field, units, rng) for row, field in zip(tokens, fields, strict=True)]
+        self._given = given
         self._bias = Weights(np.zeros(units))
 
     def step(self, batch: Ints, rate: float) -> None:
@@ -82,7 +88,11 @@ class Network:
             total += layer.embed(tokens)
         # Going backwards, `total` sheds a field at a time, and `blame` gathers the later fields' gradients.
         blame = np.zeros_like(total)
-        for layer, tokens in zip(self._layers[::-1], batch[::-1], strict=True):
+        for position in reversed(range(len(batch))):
+            layer, tokens = self._layers[position], batch[position]
+            if position < self._given:
+                layer.embedding.descend(layer.features[tokens].T @ blame, rate)
+                continue
             total -= layer.embed(tokens)
             layer.embedding.descend(layer.features[tokens].T @ blame, rate)
             hidden = np.maximum(total, 0)
@@ -94,10 +104,17 @@ class Network:
             layer.bias.descend(error.sum(axis=1, keepdims=True), rate)
         self._bias.descend(blame.sum(axis=0), rate)
 
-    def draw(self, out: Ints, rng: np.random.Generator) -> None:
-        """Fill a fields × rows matrix with new tokens."""
-        total = np.tile(self._bias.values, (out.shape[1], 1))
-        for layer, tokens in zip(self._layers, out, strict=True):
-            cumulative = layer.probabilities(np.maximum(total, 0)).cumsum(axis=0)
-            tokens[:] = (cumulative[:-1] < rng.random(len(tokens)) * cumulative[-1]).sum(axis=0)
+    def draw(self, given: Ints, rng: np.random.Generator) -> Ints:
+        tokens = np.empty((len(self._layers), given.shape[1]), TOKEN)
+        tokens[: self._given] = given
+        for start in range(0, tokens.shape[1], ROWS_PER_DRAW):
+            self._complete(tokens[:, start : start + ROWS_PER_DRAW], rng)
+        return tokens[self._given :]
+
+    def _complete(self, block: Ints, rng: np.random.Generator) -> None:
+        total = np.tile(self._bias.values, (block.shape[1], 1))
+        for position, (layer, tokens) in enumerate(zip(self._layers, block, strict=True)):
+            if position >= self._given:
+                cumulative = layer.probabilities(np.maximum(total, 0)).cumsum(axis=0)
+                tokens[:] = (cumulative[:-1] < rng.random(len(tokens)) * cumulative[-1]).sum(axis=0)
             total += layer.embed(tokens)

@@ -7,11 +7,10 @@ import numpy as np
 from synth_gate.model.config import Training
 from synth_gate.space.arrays import Ints
 from synth_gate.synthesis.autoregressive import MAX_ROWS, Autoregressive, positive
-from synth_gate.synthesis.codec.column import TOKEN, Field
+from synth_gate.synthesis.codec.column import Field
 from synth_gate.synthesis.network import Network
 
 STEPS_PER_EPOCH = 40
-ROWS_PER_DRAW = 4096
 
 
 class NeuralSynthesizer(Autoregressive):
@@ -34,21 +33,20 @@ class NeuralSynthesizer(Autoregressive):
             raise ValueError(f"`learning_rate` must be a number between 0 and 1, not {learning_rate!r}")
         self._learning_rate = learning_rate
 
-    def _learn(self, tokens: Ints, fields: list[Field], rng: np.random.Generator) -> Training:
+    def _learn(self, tokens: Ints, fields: list[Field], given: int, rng: np.random.Generator) -> Network:
         rows = min(tokens.shape[1], MAX_ROWS)
-        batch_size = min(rows, self._batch_size or min(max(rows // STEPS_PER_EPOCH, 16), 512))
-        batches = math.ceil(rows / batch_size)
-        self._network = Network(tokens, fields, self._hidden_units, rng)
+        batches = math.ceil(rows / self._batch_size_for(rows))
+        network = Network(tokens, fields, given, self._hidden_units, rng)
         # The rate falls to zero, so that the last batches leave no noise in the shares of the tokens.
         rates = np.linspace(self._learning_rate, 0, self._epochs * batches, endpoint=False)
         for epoch_rates in rates.reshape(self._epochs, batches):
             order = rng.choice(tokens.shape[1], rows, replace=False)
             for batch, rate in zip(np.array_split(order, batches), epoch_rates, strict=True):
-                self._network.step(tokens[:, batch], float(rate))
-        return Training(algorithm="neural", epochs=self._epochs, batch_size=batch_size)
+                network.step(tokens[:, batch], float(rate))
+        return network
 
-    def _draw(self, rows: int, rng: np.random.Generator) -> Ints:
-        tokens = np.empty((len(self._codec.fields), rows), TOKEN)
-        for start in range(0, rows, ROWS_PER_DRAW):
-            self._network.draw(tokens[:, start : start + ROWS_PER_DRAW], rng)
-        return tokens
+    def _record(self, rows: int) -> Training:
+        return Training(algorithm="neural", epochs=self._epochs, batch_size=self._batch_size_for(rows))
+
+    def _batch_size_for(self, rows: int) -> int:
+        return min(rows, MAX_ROWS, self._batch_size or min(max(rows // STEPS_PER_EPOCH, 16), 512))

@@ -21,9 +21,9 @@ class Predictor(NamedTuple):
     places: Floats
 
 
-def choose_predictors(tokens: Ints, fields: list[Field]) -> Iterator[list[Predictor]]:
-    """Per field, the earlier ones that tell most about it."""
-    for target, candidates in enumerate(_candidates(tokens)):
+def choose_predictors(tokens: Ints, fields: list[Field], given: int) -> Iterator[list[Predictor]]:
+    """Per field after the first `given`, the earlier ones that tell most about it."""
+    for target, candidates in enumerate(_candidates(tokens)[given:], start=given):
         tables = {int(other): _crosstab(tokens, fields, other, target) for other in candidates}
         evidence = {other: _evidence(table) for other, table in tables.items()}
         best = sorted(evidence, key=lambda other: -evidence[other])[:MAX_PREDICTORS]

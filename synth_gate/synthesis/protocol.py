@@ -1,19 +1,47 @@
 """What the retraining loop asks of a generator."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any, Protocol, runtime_checkable
 
 import polars as pl
 
-from synth_gate.model.config import Kind, Training
+from synth_gate.model.config import Kind, Relationship, Training
+
+
+@dataclass(frozen=True)
+class TableSchema:
+    """`kinds` covers every column. A `public` table is there to be referred to, and is not generated."""
+
+    kinds: Mapping[str, Kind]
+    primary_key: tuple[str, ...] = ()
+    rules: Mapping[str, str] = field(default_factory=dict)
+    public: bool = False
+
+
+@dataclass(frozen=True)
+class Schema:
+    tables: Mapping[str, TableSchema]
+    relationships: tuple[Relationship, ...] = ()
 
 
 @runtime_checkable
 class Synthesizer(Protocol):
-    """Made by `factory(seed=..., **options)`. The options hold `epochs` only if the config gives it epochs."""
+    """A generator of one table, made by `factory(seed=..., **options)`."""
 
-    def fit(self, table: pl.DataFrame, kinds: Mapping[str, Kind]) -> Training:
+    def fit(self, table: pl.DataFrame, kinds: Mapping[str, Kind]) -> Training | None:
         """Learn from the training rows, and return the record of that training."""
 
     def sample(self, rows: int, seed: int) -> Any:
         """New rows, as a polars, pandas or Arrow frame."""
+
+
+@runtime_checkable
+class DatasetSynthesizer(Protocol):
+    """A generator of related tables. Where a generator has both forms, this one is used."""
+
+    def fit_dataset(self, tables: Mapping[str, pl.DataFrame], schema: Schema) -> Training | None:
+        """Learn from the training tables, and return the record of that training."""
+
+    def sample_dataset(self, scale: float, seed: int) -> Mapping[str, Any]:
+        """A frame for each table that is not public, with about `scale` times its training rows."""

@@ -10,25 +10,30 @@ from synth_gate.synthesis.predictors import Predictor, choose_predictors
 
 
 class TreeSynthesizer(Autoregressive):
-    """Every token is drawn from a leaf of at least `min_leaf` real rows, so a larger floor is more private."""
+    """Every token comes from a leaf of at least `min_leaf` real rows, so a larger floor is more private."""
 
     def __init__(self, *, seed: int = 0, min_leaf: int = 50) -> None:
         super().__init__(seed)
         self._min_leaf = positive("min_leaf", min_leaf)
 
-    def _learn(self, tokens: Ints, fields: list[Field], rng: np.random.Generator) -> Training:
+    def _learn(self, tokens: Ints, fields: list[Field], given: int, rng: np.random.Generator) -> "TreeChain":
         tokens = tokens.take(rng.permutation(tokens.shape[1])[:MAX_ROWS], axis=1)
-        self._trees = [
-            Tree(tokens, target, predictors, self._min_leaf, rng)
-            for target, predictors in zip(tokens, choose_predictors(tokens, fields), strict=True)
-        ]
+        chosen = zip(tokens[given:], choose_predictors(tokens, fields, given), strict=True)
+        return TreeChain([Tree(tokens, target, best, self._min_leaf, rng) for target, best in chosen])
+
+    def _record(self, rows: int) -> Training:
         return Training(algorithm="trees")
 
-    def _draw(self, rows: int, rng: np.random.Generator) -> Ints:
-        tokens = np.empty((len(self._trees), rows), TOKEN)
-        for position, tree in enumerate(self._trees):
+
+class TreeChain:
+    def __init__(self, trees: list["Tree"]) -> None:
+        self._trees = trees
+
+    def draw(self, given: Ints, rng: np.random.Generator) -> Ints:
+        tokens = np.vstack([given, np.empty((len(self._trees), given.shape[1]), TOKEN)])
+        for position, tree in enumerate(self._trees, start=len(given)):
             tokens[position] = tree.draw(tokens, rng)
-        return tokens
+        return tokens[len(given) :]
 
 
 class Tree:

@@ -1,112 +1,133 @@
-"""Set control rows aside, so that a row keeps its side when the table grows, is reordered or is re-exported.
+"""Split a real dataset into training and control tables before any training."""
 
-A row's side depends on the seed and on its own cells. Inferred kinds change as a table grows, and dtypes
-change with the file format, so neither is consulted.
-"""
-
-import hashlib
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from synth_gate.model.config import TableConfig
-from synth_gate.space.arrays import Bools, Floats, Hashes, Ints, hash_rows, present
-from synth_gate.tables.cells import as_dates, as_numbers, as_text, is_missing, looks_like_date
-from synth_gate.tables.kinds import Column
+from synth_gate.model.config import Relationship
+from synth_gate.model.errors import InputError
+from synth_gate.space.arrays import Ints, stream
+from synth_gate.tables.dataset import RawDataset
+from synth_gate.tables.kinds import infer_columns
+from synth_gate.tables.lineage import Lineage, trace_lineage
+from synth_gate.tables.lots import control_rows
+from synth_gate.tables.typed import typed_frame
 
-# In a measurement, a repeated value is half as common as two consecutive ones. In a counter it is far rarer.
-STEPS_PER_REPEAT = 20
-_NUMBER_LIKE = r"^[-−+$€£\s]*[\d.,:]+([eE][-+]?\d+)?[\s$€£%]*$"
+TRAINING, CONTROL, NEITHER = range(3)
+MAX_CLIMB = 100
 
 
-def control_rows(
-    frame: pl.DataFrame, columns: list[Column], config: TableConfig, share: float, seed: int
-) -> Bools:
-    """True for about `share` of the rows. A larger share keeps the control rows of a smaller one.
+def split_dataset(real: RawDataset, share: float, seed: int) -> tuple[RawDataset, RawDataset]:
+    """The training tables and the control tables, typed for a generator.
 
-    The declared primary key decides. A row without one is known by its content and by which of the identical
-    rows it is.
+    About `share` of the rows of each root table are held out, and children go where their owners go. Public
+    tables are whole on both sides. The control dataset lacks a table that has no rows there.
     """
-    identity = np.zeros(frame.height, np.uint64)
-    for name in config.key_columns:
-        identity += _cell_hashes(name, _canonical(frame[name], config.day_first))
-    occurrence = np.zeros(frame.height)
-    if (keyless := identity == 0).any():
-        content = [frame[column.name].filter(keyless) for column in columns]
-        identity[keyless], occurrence[keyless] = _by_content(content, config.day_first)
-    salt = np.full(frame.height, _digest(str(seed)))
-    lots = hash_rows(np.stack([salt, identity >> np.uint64(32), identity % np.uint64(2**32), occurrence]))
-    return (lots >> np.uint64(11)) < share * 2**53
+    if not 0 < share < 1:
+        raise InputError(f"The control share must lie between 0 and 1, and is {share}.")
+    configs = {name: real.config.for_table(name) for name in real.tables}
+    columns = {name: infer_columns(raw, configs[name]) for name, raw in real.tables.items()}
+    frames = {
+        name: typed_frame(raw, columns[name], configs[name].day_first) for name, raw in real.tables.items()
+    }
+    public = {name for name, config in configs.items() if config.public}
+    lineage = trace_lineage(frames, real.config.relationships, public)
+    whole = _second_parents(lineage, public)
+    links = [link for link in lineage.parents if link.parent not in public]
+
+    sides: dict[str, Ints] = {}
+    for name in (name for name in lineage.order if name not in public):
+        sides[name] = np.full(frames[name].height, TRAINING)
+        owner = lineage.owners.get(name)
+        owned = lineage.parents[owner] >= 0 if owner else np.zeros(frames[name].height, bool)
+        if lineage.root(name) not in whole and not owned.all():
+            drawn = control_rows(real.tables[name].frame, columns[name], configs[name], share, seed)
+            sides[name][drawn] = CONTROL
+        if owner:
+            sides[name][owned] = sides[owner.parent][lineage.parents[owner][owned]]
+        for link in (link for link in links if link.child == name and link not in lineage.deferred):
+            # Such a reference cannot be pointed elsewhere without changing which row this is, or whose.
+            others = {c for other in links if other.child == name and other != link for c in other.columns}
+            if set(link.columns) & {*configs[name].key_columns, *others}:
+                sides[name][_crossing(link, lineage, sides, whole)] = NEITHER
+    for link in links:
+        frames[link.child] = _repointed(frames[link.child], link, lineage, sides, whole, seed)
+
+    def side(which: int) -> dict[str, pl.DataFrame]:
+        return {name: f if name in public else f.filter(sides[name] == which) for name, f in frames.items()}
+
+    training, control = side(TRAINING), side(CONTROL)
+    if len(control) > 1:
+        control = {name: frame for name, frame in control.items() if frame.height}
+    return _dataset(real, training, "The training part of"), _dataset(real, control, "The control part of")
 
 
-def _by_content(columns: list[pl.Series], day_first: bool | None) -> tuple[Hashes, Ints]:
-    """Each row's hash, and its number among the rows that have the same."""
-    rows = len(columns[0])
-    hashes, counters = np.zeros(rows, np.uint64), []
-    for cells in sorted(columns, key=lambda cells: cells.name):
-        values = _canonical(cells, day_first)
-        serials = _serials(cells, values)
-        # An export may renumber a counter, so it only puts otherwise identical rows in order.
-        if _is_counter(serials):
-            counters.append(serials)
-        else:
-            hashes += _cell_hashes(cells.name, values)
-    order = np.lexsort([*counters, hashes])
-    occurrence = np.empty(rows, np.int64)
-    occurrence[order] = np.arange(rows) - np.searchsorted(hashes[order], hashes[order])
-    return hashes, occurrence
+def _dataset(real: RawDataset, frames: dict[str, pl.DataFrame], part: str) -> RawDataset:
+    tables = {}
+    for name, frame in frames.items():
+        raw = real.tables[name]
+        tables[name] = replace(raw, name=f"{part} {raw.name[0].lower()}{raw.name[1:]}", data=frame)
+    return RawDataset(tables, real.config)
 
 
-def _serials(cells: pl.Series, values: Floats) -> Floats:
-    """The numbers that a counter would be made of: 42 for both 42 and C0042."""
-    if cells.dtype != pl.String or cells.n_unique() < len(cells) / 2:
-        return values
-    numbered = cells.str.extract(r"^\p{L}[\p{L}_ #-]*(\d{1,15})$").cast(pl.Float64, strict=False)
-    return numbered.fill_null(pl.Series(values)).to_numpy()
+def _second_parents(lineage: Lineage, public: set[str]) -> set[str]:
+    """Roots that another root's children refer to, as customers' orders do to products. They stay whole."""
+    whole: set[str] = set()
+    for link in lineage.parents:
+        ours, theirs = lineage.root(link.child), lineage.root(link.parent)
+        if link.parent not in public and ours != theirs and ours not in whole:
+            whole.add(theirs)
+    return whole
 
 
-def _is_counter(values: Floats) -> bool:
-    gaps = np.diff(np.sort(present(values)))
-    return bool((gaps == 1).sum() >= STEPS_PER_REPEAT * ((gaps == 0).sum() + 1))
+def _crossing(link: Relationship, lineage: Lineage, sides: dict[str, Ints], whole: set[str]) -> Ints:
+    """The child rows whose parent is on another side. Control rows may refer to a table that stays whole."""
+    parents, ours = lineage.parents[link], sides[link.child]
+    theirs = sides[link.parent][parents]
+    shared = (theirs == TRAINING) & (lineage.root(link.parent) in whole)
+    return np.flatnonzero((parents >= 0) & (ours != theirs) & (ours != NEITHER) & ~shared)
 
 
-def _cell_hashes(name: str, values: Floats) -> Hashes:
-    """Hashes to add up in any order. Null adds nothing, so a new column leaves the rows without it alone."""
-    hashes = hash_rows(np.stack([np.full(len(values), _digest(name)), values]))
-    hashes[np.isnan(values)] = 0
-    return hashes
+def _repointed(
+    child: pl.DataFrame,
+    link: Relationship,
+    lineage: Lineage,
+    sides: dict[str, Ints],
+    whole: set[str],
+    seed: int,
+) -> pl.DataFrame:
+    """Give each row whose parent is on the other side the reference of another row, or null.
+
+    Left as it is, it would be a real orphan, and the gate excuses as many synthetic ones.
+    """
+    crossing = _crossing(link, lineage, sides, whole)
+    if not len(crossing):
+        return child
+    parents, ours = lineage.parents[link], sides[link.child]
+    donors = np.arange(child.height)
+    donors[crossing] = -1
+    if link.child == link.parent:
+        donors[crossing] = _nearest_ancestors(crossing, parents, ours)
+    else:
+        for which in (TRAINING, CONTROL):
+            sound = np.flatnonzero((donors >= 0) & (parents >= 0) & (ours == which))
+            if len(sound):
+                needy = crossing[ours[crossing] == which]
+                donors[needy] = stream(seed, link.label).choice(sound, len(needy))
+    # A column that the table's own key shares, such as a tenant's, says which row this is.
+    own = {c for other in lineage.parents if other.parent == link.child for c in other.references}
+    rows = pl.Series(donors).replace(-1, None)
+    return child.with_columns(child[column].gather(rows) for column in link.columns if column not in own)
 
 
-def _canonical(cells: pl.Series, day_first: bool | None) -> Floats:
-    """One float per cell, the same however the cell is stored; NaN for an absent one."""
-    if isinstance(cells.dtype, pl.Date | pl.Datetime):
-        return _microseconds(as_dates(cells)).to_numpy()
-    if cells.dtype.is_integer() or cells.dtype in (pl.Float64, pl.Boolean, pl.Time, pl.Duration):
-        numbers = as_numbers(cells)
-        if not cells.dtype.is_integer() or (numbers.abs() < 2**53).all():
-            return numbers.to_numpy()
-    text = as_text(cells)
-    distinct = text.drop_nulls().unique()
-    values = _read(distinct.str.strip_chars(), day_first)
-    return text.replace_strict(distinct, values, default=None, return_dtype=pl.Float64).to_numpy()
-
-
-def _read(text: pl.Series, day_first: bool | None) -> pl.Series:
-    """Distinct cells as the flag, number or date that they spell, or else as a digest of their text."""
-    values = text.str.to_lowercase().replace_strict({"true": 1.0, "false": 0.0}, default=None)
-    # A float would merge long keys that differ in their last digits.
-    too_long = text.str.contains(r"^-?\d+$") & (text.cast(pl.Float64, strict=False).abs() >= 2**53)
-    numbers = (text.str.contains(_NUMBER_LIKE) & ~too_long.fill_null(False)).arg_true()
-    values.scatter(numbers, as_numbers(text.gather(numbers)))
-    dates = looks_like_date(text).arg_true()
-    values.scatter(dates, _microseconds(as_dates(text.gather(dates), day_first is not False)))
-    words = (values.is_null() & ~is_missing(text)).arg_true()
-    return values.scatter(words, pl.Series([_digest(word) for word in text.gather(words)], dtype=pl.Float64))
-
-
-def _microseconds(dates: pl.Series) -> pl.Series:
-    return dates.dt.epoch("us").cast(pl.Float64)
-
-
-def _digest(text: str) -> float:
-    return float(int.from_bytes(hashlib.blake2b(text.encode(), digest_size=6).digest()))
+def _nearest_ancestors(rows: Ints, parents: Ints, sides: Ints) -> Ints:
+    """Per row, the ancestor that refers to the nearest one on the row's own side, or -1."""
+    found, waiting, at = np.full(len(rows), -1), np.arange(len(rows)), parents[rows]
+    for _ in range(MAX_CLIMB):
+        above = parents[at]
+        ended = (above < 0) | (above == rows[waiting])
+        arrived = ~ended & (sides[above] == sides[rows[waiting]])
+        found[waiting[arrived]] = at[arrived]
+        waiting, at = waiting[~ended & ~arrived], above[~ended & ~arrived]
+    return found

@@ -1,5 +1,7 @@
 """Give a table that was read as text the dtypes that a generator expects."""
 
+from dataclasses import replace
+
 import polars as pl
 
 from synth_gate.model.config import Kind
@@ -17,18 +19,19 @@ def typed_frame(raw: RawTable, columns: list[Column], day_first: bool | None) ->
     A table of nothing but text, as every CSV file is, gets natural dtypes. Any other keeps its own, and the
     numbers and dates that it holds as text are spelt in the one way that needs no config to read.
     """
-    frame = raw.frame.select(raw.frame[column.name] for column in columns)
-    all_text = all(dtype == pl.String for dtype in raw.frame.dtypes)
+    typed = {column.name: raw.column(column.name) for column in columns}
+    all_text = all(cells.dtype == pl.String for cells in typed.values())
     for column in columns:
-        cells = frame[column.name]
+        cells = typed[column.name]
         if not isinstance(cells.dtype, pl.String | pl.Categorical):
             continue
         if column.kind in ("numeric", "date"):
-            values = _narrowed(conform(raw, [column], day_first).frame.to_series(), cells, column.kind)
-            frame = frame.with_columns(values if all_text else values.cast(pl.String).cast(cells.dtype))
+            alone = replace(raw, data=pl.DataFrame({column.name: cells}))
+            values = _narrowed(conform(alone, [column], day_first).column(column.name), cells, column.kind)
+            typed[column.name] = values if all_text else values.cast(pl.String).cast(cells.dtype)
         elif all_text and column.kind in ("categorical", "key"):
-            frame = frame.with_columns(_labels(as_text(cells)))
-    return frame
+            typed[column.name] = _labels(as_text(cells))
+    return pl.DataFrame(typed)
 
 
 def _narrowed(values: pl.Series, text: pl.Series, kind: Kind) -> pl.Series:

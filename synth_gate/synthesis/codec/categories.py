@@ -1,10 +1,10 @@
-"""Categories. One that few rows hold is never written out."""
+"""Categories. One that few people hold is never written out."""
 
 import numpy as np
 import polars as pl
 
 from synth_gate.space.arrays import Ints
-from synth_gate.synthesis.codec.column import Field, Urns, equal_groups
+from synth_gate.synthesis.codec.column import Field, Urns, equal_groups, tally
 from synth_gate.synthesis.codec.keys import fresh_values
 from synth_gate.tables.kinds import RARE_BELOW
 
@@ -16,11 +16,10 @@ NEGLIGIBLE = 0.02
 class CategoryCodec:
     """Common categories have a token each and further ones share a few. Then come "rare" and null."""
 
-    def __init__(self, cells: pl.Series) -> None:
-        tally = cells.drop_nulls().to_frame("label").group_by("label", maintain_order=True).len()
-        tally = tally.sort("len", descending=True, maintain_order=True)
-        labels, rows = tally["label"], tally["len"].to_numpy().astype(np.int64)
-        common = int((rows >= RARE_BELOW).sum())
+    def __init__(self, cells: pl.Series, people: Ints) -> None:
+        counted = tally(cells, people).with_columns(common=pl.col("holders") >= RARE_BELOW)
+        counted = counted.sort("common", "rows", descending=True, maintain_order=True)
+        labels, rows, common = counted["value"], counted["rows"].to_numpy(), int(counted["common"].sum())
         own = min(common, OWN_TOKENS)
         tokens = np.append(np.arange(own), own + equal_groups(rows[own:common], SHARED_TOKENS))
         rare_token = int(tokens.max(initial=-1)) + 1
@@ -47,6 +46,8 @@ class CategoryCodec:
 def _stand_ins(labels: pl.Series, rows: Ints, common: int) -> tuple[pl.Series, Ints]:
     """What to write for a rare category, with weights: made-up labels, or the scarcest common ones."""
     rare = len(labels) - common
+    if not rare:
+        return labels.clear(), rows[:0]
     if rows[common:].sum() > NEGLIGIBLE * rows.sum() and rare >= RARE_BELOW:
         if isinstance(labels.dtype, pl.String | pl.Categorical):
             made_up = "other " + pl.int_range(1, len(labels) + rare + 1, eager=True).cast(pl.String)

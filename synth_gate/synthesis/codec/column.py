@@ -46,6 +46,16 @@ class Urns:
         return np.where(high > low, items, -1)
 
 
+def tally(cells: pl.Series, people: Ints) -> pl.DataFrame:
+    """Each distinct `value` with its `rows`, and its `holders`: the people whom those rows belong to.
+
+    Rarity goes by holders, since one customer's own value can stand on any number of her rows.
+    """
+    known = pl.DataFrame({"value": cells, "person": people}).drop_nulls()
+    counts = pl.len().alias("rows"), pl.n_unique("person").alias("holders")
+    return known.group_by("value", maintain_order=True).agg(count.cast(pl.Int64) for count in counts)
+
+
 def equal_groups(weights: Ints, groups: int) -> Ints:
     """Number items in order into about `groups` of equal weight. An item as heavy as a group stands alone."""
     heavy = weights * groups >= weights.sum()

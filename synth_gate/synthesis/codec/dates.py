@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from synth_gate.space.arrays import Ints, stream
-from synth_gate.synthesis.codec.column import ColumnCodec, Field, Urns
+from synth_gate.synthesis.codec.column import ColumnCodec, Field, Urns, tally
 from synth_gate.synthesis.codec.numbers import REDRAWS, SPARSE, NumberCodec
 from synth_gate.tables.cells import as_dates
 from synth_gate.tables.kinds import RARE_BELOW
@@ -21,8 +21,8 @@ POOL_DAYS = 200_000
 class DayCodec:
     """Days. A period alone would blur the weekdays and seasons, and how other columns go with them."""
 
-    def __init__(self, days: pl.Series) -> None:
-        self._period = NumberCodec(days)
+    def __init__(self, days: pl.Series, people: Ints) -> None:
+        self._period = NumberCodec(days, people)
         self._calendar = _calendar_fields(days.drop_nulls())
         self.fields = self._period.fields + [field for _, field in self._calendar]
         # Days are drawn from a pool of fresh ones, by the tokens that those have.
@@ -56,19 +56,21 @@ def _calendar_fields(days: pl.Series) -> list[tuple[pl.Expr, Field]]:
     if days.n_unique() < MIN_DAYS:
         return []
     at_edge = days.to_frame("day").select(MONTH_EDGE[0] > 0).to_series().sum() / len(days)
-    months = days.dt.month_start().n_unique()
-    return [*[MONTH] * (months > 12), *[MONTH_EDGE] * (at_edge > 0.25), WEEKDAY]
+    month = [MONTH] * (days.dt.month_start().n_unique() > 12)
+    # Where no day fits all the tokens, the last ones give way.
+    return [MONTH_EDGE, *month, WEEKDAY] if at_edge > 0.25 else [WEEKDAY, *month]
 
 
 class MomentCodec:
     """Timestamps, as a day and a time of day."""
 
-    def __init__(self, moments: pl.Series) -> None:
-        self._days, self._clocks = DayCodec(moments.dt.date()), NumberCodec(_clocks(moments))
+    def __init__(self, moments: pl.Series, people: Ints) -> None:
+        self._days = DayCodec(moments.dt.date(), people)
+        self._clocks = NumberCodec(_clocks(moments), people)
         self.fields = self._days.fields + self._clocks.fields
-        tally = moments.drop_nulls().to_frame("moment").group_by("moment").len()
-        rare = tally.filter(pl.col("len") < RARE_BELOW)["moment"]
-        ticks = np.sort(tally["moment"].to_physical().to_numpy())
+        counted = tally(moments, people)
+        rare = counted.filter(pl.col("holders") < RARE_BELOW)["value"]
+        ticks = np.sort(counted["value"].to_physical().to_numpy())
         sparse = len(rare) * float(np.gcd.reduce(np.diff(ticks))) < SPARSE * float(ticks[-1] - ticks[0])
         self._avoided = rare if sparse else rare.clear()
 
@@ -99,11 +101,11 @@ def _clocks(moments: pl.Series) -> pl.Series:
 class DateCodec:
     """A date column of any dtype. It is modelled in local time, so that midnight stays midnight all year."""
 
-    def __init__(self, cells: pl.Series) -> None:
+    def __init__(self, cells: pl.Series, people: Ints) -> None:
         self._dtype = cells.dtype
         moments = _local(cells)
         brief = moments.dt.date().n_unique() < MIN_DAYS
-        self._moments: ColumnCodec = NumberCodec(moments) if brief else MomentCodec(moments)
+        self._moments: ColumnCodec = (NumberCodec if brief else MomentCodec)(moments, people)
         self.fields = self._moments.fields
 
     def encode(self, cells: pl.Series) -> Ints:

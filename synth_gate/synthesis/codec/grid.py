@@ -10,12 +10,12 @@ MAX_DECIMALS = 10
 
 
 class Grid:
-    """Maps cells to positions and back. On a `discrete` grid, the possible positions are the whole numbers."""
+    """Maps cells to positions and back. On a `discrete` grid, positions are whole numbers."""
 
     def __init__(self, cells: pl.Series) -> None:
         self._dtype = cells.dtype
         distinct = np.unique(present(_numbers(cells)))
-        decimals = _decimals(distinct)
+        decimals = _decimals(distinct, 2**24 if cells.dtype == pl.Float32 else 1e13)
         self.discrete = decimals is not None
         self._scale, self._origin, self._step = 10.0 ** (decimals or 0), 0.0, 1.0
         if self.discrete and len(distinct):
@@ -50,13 +50,13 @@ def _numbers(cells: pl.Series) -> Floats:
     return as_numbers(cells.cast(pl.String) if cells.dtype == pl.Float32 else cells).to_numpy()
 
 
-def _decimals(distinct: Floats) -> int | None:
+def _decimals(distinct: Floats, max_ticks: float) -> int | None:
     """The decimal places that write every value, but for arithmetic error; None when there are too many."""
     largest = float(np.abs(distinct).max(initial=0))
     if largest < 2**62 and not (distinct % 1).any():
         return 0
     for decimals in range(MAX_DECIMALS + 1):
-        if largest * 10**decimals > 1e13:
+        if largest * 10**decimals > max_ticks:
             break
         ticks = distinct * 10**decimals
         if (np.abs(ticks - np.round(ticks)) <= 1e-14 * np.abs(ticks)).all():

@@ -1,7 +1,8 @@
 """Fresh keys, shaped like the real ones and equal to none of them."""
 
-import os.path
 import uuid
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
 
 import numpy as np
 import polars as pl
@@ -11,19 +12,24 @@ from synth_gate.tables.kinds import RARE_BELOW
 _UUID = r"^(?i)[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$"
 
 
-def fresh_keys(real: pl.DataFrame, rows: int, rng: np.random.Generator) -> pl.DataFrame:
-    """Key columns that repeat, and are null, as often as the real ones; unique together where those are."""
+def fresh_keys(
+    real: pl.DataFrame, unique: Iterable[Sequence[str]], rows: int, rng: np.random.Generator
+) -> list[pl.Series]:
+    """Key columns that repeat, and are null, as often as the real ones.
+
+    The columns of each set in `unique` are never null, and no two rows agree in all of them.
+    """
     numbers = pl.DataFrame([_key_numbers(cells, rows, rng) for cells in real])
-    if real.width > 1 and not real.is_duplicated().any():
-        finest = pl.col(max(real, key=lambda cells: cells.n_unique()).name)
-        clashes = ~pl.struct(pl.all()).is_first_distinct() & finest.is_not_null()
-        numbers = numbers.with_columns(
-            pl.when(~clashes).then(finest).otherwise(finest.max() + clashes.cum_sum())
-        )
-    return pl.DataFrame(
+    for names in unique:
+        finest = max(names, key=lambda name: real[name].n_unique())
+        numbers = numbers.with_columns(pl.col(names).fill_null(0))
+        clashes = ~pl.struct(names).is_first_distinct()
+        renumbered = pl.when(clashes).then(pl.max(finest) + clashes.cum_sum()).otherwise(finest)
+        numbers = numbers.with_columns(renumbered.alias(finest))
+    return [
         fresh_values(cells.drop_nulls(), keys.drop_nulls().n_unique(), rng).gather(keys).alias(cells.name)
         for cells, keys in zip(real, numbers, strict=True)
-    )
+    ]
 
 
 def _key_numbers(real: pl.Series, rows: int, rng: np.random.Generator) -> pl.Series:
@@ -67,10 +73,11 @@ def _integers(real: pl.Series, count: int) -> pl.Series:
     largest = max(int(real.sort()[-1]), 0) if len(real) else 0
     unit = 10 ** (len(str(largest)) - 1)
     for start in (10 * unit, (largest // unit + 1) * unit):
-        if _fit(fresh := steps + start, real.dtype):
+        if _fit(fresh := steps + pl.Series([start], dtype=pl.Int128), real.dtype):
             return fresh.cast(real.dtype)
     # With no room above, a plain row counter meets real keys by chance alone.
-    return (steps + 1).cast(real.dtype if _fit(steps + 1, real.dtype) else pl.Int64)
+    counter = pl.int_range(1, count + 1, eager=True)
+    return counter.cast(real.dtype) if _fit(counter, real.dtype) else counter
 
 
 def _moments(real: pl.Series, count: int) -> pl.Series:
@@ -84,8 +91,9 @@ def _moments(real: pl.Series, count: int) -> pl.Series:
 def _strings(real: pl.Series, count: int, rng: np.random.Generator) -> pl.Series:
     if real.str.contains(_UUID).all():
         return pl.Series([str(uuid.UUID(bytes=rng.bytes(16), version=4)) for _ in range(count)])
-    ends = real.sort()[[0, -1]].to_list()
-    prefix = os.path.commonprefix(ends).rstrip("0123456789") if real.n_unique() >= RARE_BELOW else ""
+    first, last = real.sort()[[0, -1]]
+    shared = "".join(a for a, _ in takewhile(lambda pair: pair[0] == pair[1], zip(first, last, strict=False)))
+    prefix = shared.rstrip("0123456789") if real.n_unique() >= RARE_BELOW else ""
     numbers = real.str.replace_all(r"\D", "").cast(pl.Int64, strict=False).drop_nulls()
     fresh = _integers(numbers.cast(pl.Int128), count).cast(pl.String)
     return prefix + fresh.str.zfill(int(np.median(real.str.len_chars().to_numpy())) - len(prefix))

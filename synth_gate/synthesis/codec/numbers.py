@@ -3,10 +3,10 @@
 import numpy as np
 import polars as pl
 
-from synth_gate.space.arrays import Floats, Ints, locate, present
-from synth_gate.synthesis.codec.column import Field, Urns, equal_groups
+from synth_gate.space.arrays import Floats, Ints, locate
+from synth_gate.synthesis.codec.column import Field, Urns, equal_groups, tally
 from synth_gate.synthesis.codec.grid import Grid
-from synth_gate.synthesis.codec.segments import summarise
+from synth_gate.synthesis.codec.segments import Segments, summarise
 from synth_gate.tables.kinds import RARE_BELOW
 
 MAX_BINS = 40
@@ -14,27 +14,28 @@ MAX_BINS = 40
 # would show where they are, so draws ignore them, and meet them exactly as often as their neighbours.
 SPARSE = 0.02
 REDRAWS = 20
+# An emptiness of this share of the central range lies between two clusters.
+GAP = 0.1
 
 
 class NumberCodec:
     """The bins in rising order, then null."""
 
-    def __init__(self, cells: pl.Series) -> None:
+    def __init__(self, cells: pl.Series, people: Ints) -> None:
         self._grid = Grid(cells)
-        self._values, rows = np.unique(present(self._grid.positions(cells)), return_counts=True)
-        self._rare = self._values[rows < RARE_BELOW]
+        counted = tally(pl.Series(self._grid.positions(cells) + 0.0, nan_to_null=True), people).sort("value")
+        self._values, rows, holders = (column.to_numpy() for column in counted)
+        self._rare = self._values[holders < RARE_BELOW]
         self._precision = np.float32 if cells.dtype == pl.Float32 and not self._grid.discrete else np.float64
-        segments = summarise(self._values, rows, self._grid.discrete)
-        wanted = int(np.clip(rows.sum() ** 0.5 / 2, 2, MAX_BINS))
-        few = len(segments.rows) <= wanted
-        bins = np.arange(len(segments.rows)) if few else equal_groups(segments.rows, wanted)
+        segments = summarise(self._values, rows, holders, self._grid.discrete)
+        bins = _bins(segments)
         self._null_token = int(bins.max(initial=-1)) + 1
         self._urns = Urns(bins, segments.rows)
         # Position -1, which stands for "none", finds null in each of these.
         self._tokens = np.append(np.append(bins, self._null_token)[segments.of_value], self._null_token)
         self._low, self._high = np.append(segments.low, np.nan), np.append(segments.high, np.nan)
         step = 1 if self._grid.discrete else np.spacing(np.abs(self._high).astype(self._precision))
-        self._sparse = np.append(segments.rows, 0) * step < SPARSE * (self._high - self._low)
+        self._sparse = np.append(segments.holders, 0) * step < SPARSE * (self._high - self._low)
         self.fields = [Field(self._null_token + int(segments.rows.sum() < len(cells)), self._null_token)]
 
     def encode(self, cells: pl.Series) -> Ints:
@@ -53,3 +54,15 @@ class NumberCodec:
         low, high = self._low[segments], self._high[segments]
         offsets = rng.random(len(segments)) * (high - low + self._grid.discrete)
         return low + (np.floor(offsets) if self._grid.discrete else offsets)
+
+
+def _bins(segments: Segments) -> Ints:
+    """Each segment's bin. Bins hold about equally many rows, and none joins two clusters."""
+    rows = segments.rows
+    wanted = int(np.clip(rows.sum() ** 0.5 / 2, 2, MAX_BINS))
+    if len(rows) <= wanted:
+        return np.arange(len(rows))
+    centres, below = segments.low / 2 + segments.high / 2, np.cumsum(rows)[:-1] / rows.sum()
+    gaps = np.diff(centres) * ((below > 0.05) & (below < 0.95))
+    starts = (np.diff(equal_groups(rows, wanted)) > 0) | (gaps > GAP * gaps.sum())
+    return np.append(0, np.cumsum(starts))

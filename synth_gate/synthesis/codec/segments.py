@@ -1,4 +1,4 @@
-"""Summarise a column of numbers so that no rare value shows: as point masses, and even spans between knots."""
+"""Summarise numbers so that no rare value shows: as point masses, and even spans between knots."""
 
 from typing import NamedTuple
 
@@ -21,16 +21,20 @@ class Segments(NamedTuple):
     low: Floats
     high: Floats
     rows: Ints
+    holders: Ints
     of_value: Ints
 
 
-def summarise(values: Floats, rows: Ints, discrete: bool) -> Segments:
-    """`values` are distinct and sorted, with the `rows` that hold each. `of_value` gives each one's segment."""
-    mass = _point_masses(values, rows, discrete)
+def summarise(values: Floats, rows: Ints, holders: Ints, discrete: bool) -> Segments:
+    """`values` are distinct and sorted, with the rows and the people that hold each.
+
+    `of_value` gives each one's segment. People decide where segments lie, and rows how much they weigh.
+    """
+    mass = _point_masses(values, holders, discrete)
     low = high = values[mass]
     of_value = np.cumsum(mass) - 1
-    if rows[~mass].sum() >= RARE_BELOW:
-        starts, ends, spans = _spans(values[~mass], rows[~mass], discrete)
+    if holders[~mass].sum() >= RARE_BELOW:
+        starts, ends, spans = _spans(values[~mass], holders[~mass], discrete)
         of_value[~mass] = len(low) + spans
         low, high = np.append(low, starts), np.append(high, ends)
     elif mass.any():
@@ -39,8 +43,12 @@ def summarise(values: Floats, rows: Ints, discrete: bool) -> Segments:
     order = np.argsort(low / 2 + high / 2, kind="stable")
     if len(order):
         of_value = np.argsort(order)[of_value]
-    held = np.bincount(of_value[of_value >= 0], rows[of_value >= 0], len(order)).astype(np.int64)
-    return Segments(low[order], high[order], held, of_value)
+    placed = of_value >= 0
+    rows, holders = (
+        np.bincount(of_value[placed], counts[placed], len(order)).astype(np.int64)
+        for counts in (rows, holders)
+    )
+    return Segments(low[order], high[order], rows, holders, of_value)
 
 
 def _point_masses(values: Floats, rows: Ints, discrete: bool) -> Bools:

@@ -1,4 +1,4 @@
-"""A whole table as tokens."""
+"""A table's numbers, dates and categories as tokens."""
 
 from collections.abc import Callable, Mapping
 
@@ -10,10 +10,9 @@ from synth_gate.space.arrays import Ints
 from synth_gate.synthesis.codec.categories import CategoryCodec
 from synth_gate.synthesis.codec.column import TOKEN, ColumnCodec
 from synth_gate.synthesis.codec.dates import DateCodec
-from synth_gate.synthesis.codec.keys import fresh_keys
 from synth_gate.synthesis.codec.numbers import NumberCodec
 
-CODECS: dict[Kind, Callable[[pl.Series], ColumnCodec]] = {
+CODECS: dict[Kind, Callable[[pl.Series, Ints], ColumnCodec]] = {
     "categorical": CategoryCodec,
     "numeric": NumberCodec,
     "date": DateCodec,
@@ -21,15 +20,13 @@ CODECS: dict[Kind, Callable[[pl.Series], ColumnCodec]] = {
 
 
 class TableCodec:
-    """Numbers, dates and categories become tokens. Keys are made afresh, and all other columns are null."""
+    """Columns of any other kind are passed over. `people` numbers whom each row belongs to."""
 
-    def __init__(self, table: pl.DataFrame, kinds: Mapping[str, Kind]) -> None:
-        self._empty = table.clear()
-        self._keys = pl.DataFrame([cells for cells in table if kinds[cells.name] == "key"])
+    def __init__(self, table: pl.DataFrame, kinds: Mapping[str, Kind], people: Ints) -> None:
         codecs = {
-            cells.name: CODECS[kinds[cells.name]](cells)
-            for cells in table
-            if kinds[cells.name] in CODECS and cells.count()
+            name: CODECS[kind](table[name], people)
+            for name, kind in kinds.items()
+            if kind in CODECS and table[name].count()
         }
         # Coarse columns come first: they divide the rows into the groups that finer ones are learnt in.
         self._codecs = dict(sorted(codecs.items(), key=lambda item: item[1].fields[0].size))
@@ -40,11 +37,9 @@ class TableCodec:
         tokens = [codec.encode(table[name]).astype(TOKEN) for name, codec in self._codecs.items()]
         return np.vstack([np.empty((0, table.height), TOKEN), *tokens])
 
-    def decode(self, tokens: Ints, rng: np.random.Generator) -> pl.DataFrame:
-        rows = tokens.shape[1]
-        columns, start = list(fresh_keys(self._keys, rows, rng)), 0
+    def decode(self, tokens: Ints, rng: np.random.Generator) -> list[pl.Series]:
+        columns, start = [], 0
         for name, codec in self._codecs.items():
             columns.append(codec.decode(tokens[start : start + len(codec.fields)], rng).alias(name))
             start += len(codec.fields)
-        made = {cells.name: cells for cells in columns}
-        return pl.DataFrame([made.get(cells.name, cells.clear(rows)) for cells in self._empty])
+        return columns

@@ -1,0 +1,33 @@
+"""The model of a whole dataset: one model per table that is not public."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import polars as pl
+
+from synth_gate.synthesis.protocol import Schema
+from synth_gate.synthesis.related.real import RealTables
+from synth_gate.synthesis.related.table import Learn, TableModel
+
+
+class DatasetModel:
+    def __init__(
+        self, tables: Mapping[str, pl.DataFrame], schema: Schema, learn: Learn, rng: np.random.Generator
+    ) -> None:
+        real = RealTables(tables, schema)
+        self._public = {name: rows for name, rows in real.rows.items() if schema.tables[name].public}
+        self._columns = {name: table.columns for name, table in tables.items() if name not in self._public}
+        self._models: dict[str, TableModel] = {}
+        for name in real.lineage.order:
+            if name not in self._public:
+                owner = real.lineage.owners.get(name)
+                inherited = self._models[owner.parent].heritage if owner else []
+                self._models[name] = TableModel(name, real, inherited, learn, rng)
+
+    def sample(self, scale: float, rng: np.random.Generator) -> dict[str, pl.DataFrame]:
+        tables = dict(self._public)
+        for model in self._models.values():
+            model.sample(tables, scale, rng)
+        for model in self._models.values():
+            model.attach_deferred(tables, rng)
+        return {name: tables[name].frame[columns] for name, columns in self._columns.items()}

@@ -1,0 +1,99 @@
+"""Hold generated rows to the rules that the real rows keep."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from synth_gate.model.errors import InputError
+from synth_gate.space.arrays import Bools
+from synth_gate.synthesis.codec.grid import Grid
+from synth_gate.synthesis.protocol import TableSchema
+from synth_gate.tables.conform import Conformed, conform
+from synth_gate.tables.kinds import Column
+from synth_gate.tables.read import RawTable
+from synth_gate.tables.rules import broken_rows, rule_columns, rule_values
+
+MAX_DRAWS_PER_ROW = 20
+
+_COLUMN = r'(?:"(?P<quoted>[^"]+)"|(?P<bare>\w+))'
+# Each has a formula for one column. In the last, that is the rest of the difference, with its sign turned.
+_EQUATIONS = [
+    re.compile(pattern, re.IGNORECASE | re.DOTALL)
+    for pattern in (
+        rf"{_COLUMN}\s*==?(?P<formula>.+)",
+        rf"(?P<formula>.+?)==?\s*{_COLUMN}",
+        rf"abs\s*\(\s*{_COLUMN}\s*(?P<rest>-.+)\)\s*<=?\s*[\d.e-]+",
+    )
+]
+
+
+class Formula(NamedTuple):
+    """How a rule fixes a column. With a `grid`, the result is rounded as the real values are."""
+
+    rule: str
+    column: str
+    sql: str
+    grid: Grid | None
+
+
+class Rules:
+    """A rule that real rows break may be broken as often."""
+
+    def __init__(self, real: pl.DataFrame, schema: TableSchema) -> None:
+        self._rules, self._kinds = schema.rules, schema.kinds
+        names = Conformed("The real table", real, {}, [], [], ())
+        read = (column for name, sql in self._rules.items() for column in rule_columns(name, sql, names))
+        self.columns = list(dict.fromkeys(read)) or real.columns[:1]
+        self._real = self._conform(real)
+        self._allowed = {name: self._breaking(name, self._real.frame).mean() for name in self._rules}
+        self._formulas = [formula for name in self._rules if (formula := self._formula(name, real))]
+
+    def broken(self, frame: pl.DataFrame) -> Bools:
+        """The rows that break a rule, less as many as the real rows' share excuses."""
+        broken = np.zeros(frame.height, bool)
+        if self._rules:
+            conformed = self._conform(frame, self._real).frame
+            for name, share in self._allowed.items():
+                breaking = self._breaking(name, conformed)
+                broken |= breaking & (np.cumsum(breaking) > share * frame.height)
+        return broken
+
+    def derive(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """Work out the columns that equations fix, since no draw would meet them."""
+        # One formula can read another's column, in any order.
+        for formula in self._formulas * len(self._formulas):
+            frame = self._apply(formula, frame)
+        return frame
+
+    def _conform(self, frame: pl.DataFrame, real: Conformed | None = None) -> Conformed:
+        columns = [Column(name, self._kinds[name]) for name in self.columns]
+        return conform(RawTable("The real table", frame[self.columns]), columns, None, real)
+
+    def _breaking(self, name: str, conformed: pl.DataFrame) -> Bools:
+        return broken_rows(name, self._rules[name], conformed, self._real).to_numpy()
+
+    def _formula(self, name: str, real: pl.DataFrame) -> Formula | None:
+        """A reading of the rule as an equation, if that restores a real column that was put out of order."""
+        for match in filter(None, (pattern.fullmatch(self._rules[name].strip()) for pattern in _EQUATIONS)):
+            column, rest = match["quoted"] or match["bare"], match.groupdict().get("rest")
+            if self._kinds.get(column) != "numeric" or not real[column].dtype.is_numeric():
+                continue
+            sql, grid = (f"0 - (0 {rest})", Grid(real[column])) if rest else (match["formula"], None)
+            formula = Formula(name, column, sql, grid)
+            try:
+                restored = self._apply(formula, real.with_columns(real[column].reverse()))
+            except InputError:
+                continue
+            if self._breaking(name, self._conform(restored).frame).mean() <= self._allowed[name]:
+                return formula
+        return None
+
+    def _apply(self, formula: Formula, frame: pl.DataFrame) -> pl.DataFrame:
+        conformed, cells = self._conform(frame, self._real).frame, frame[formula.column]
+        values = rule_values(formula.rule, formula.sql, conformed, self._real).cast(pl.Float64, strict=False)
+        if formula.grid:
+            values = formula.grid.cells(formula.grid.positions(values))
+        values = values.cast(cells.dtype, strict=False).fill_null(cells).alias(cells.name)
+        return frame.with_columns(values.zip_with(pl.Series(self._breaking(formula.rule, conformed)), cells))

@@ -1,0 +1,84 @@
+"""SDV's synthesizers, run for real where SDV is installed."""
+
+import socket
+import sys
+from importlib.util import find_spec
+
+import polars as pl
+import pytest
+from synthesis_samples import dataset, link, orphans, people, shop
+
+from synth_gate.model.errors import InputError
+from synth_gate.synthesis.generate import generate
+
+SHOP = {
+    "relationships": [
+        {"child": "orders", "columns": "customer_id", "parent": "customers", "references": "id"}
+    ]
+}
+needs_sdv = pytest.mark.skipif(find_spec("sdv") is None, reason="SDV is not installed")
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
+
+
+@pytest.fixture(autouse=True)
+def offline(monkeypatch, tmp_path):
+    """SDV keeps a settings file in the user's data folder, and must open no connection."""
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("A connection was opened."))
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *_, **__: pytest.fail("A host was looked up."))
+
+
+def table():
+    size = pl.when(pl.col("low") > 50).then(pl.lit("large")).when(pl.col("low") > 10).then(pl.lit("small"))
+    return people().with_columns(size=size, day=pl.col("high").cast(pl.Date), cost=pl.col("high") / 4)
+
+
+def attempt(name, seed=0, real=None, **options):
+    return generate(real or dataset({"people": table()}), f"sdv:{name}", options, seed=seed, fill={})
+
+
+def test_without_sdv_the_error_says_what_to_install(monkeypatch):
+    monkeypatch.setitem(sys.modules, "sdv.single_table", None)
+    with pytest.raises(InputError, match=r"install synth-gate\[sdv\]"):
+        attempt("CTGANSynthesizer")
+
+
+@needs_sdv
+def test_a_copula_keeps_dtypes_and_correlation_and_follows_the_seed():
+    first, again, other = (attempt("GaussianCopulaSynthesizer", seed).tables["people"] for seed in (0, 0, 1))
+    assert (first.height, first.schema, first["email"].count()) == (400, table().schema, 0)
+    assert set(first["size"]) == {"large", "small", None}
+    assert first.select(pl.corr("low", "high")).item() > 0.5
+    assert first["id"].is_unique().all() and first["id"].min() >= 400
+    assert first.equals(again) and not first["low"].equals(other["low"])
+
+
+@needs_sdv
+def test_ctgan_takes_its_epochs_and_follows_the_seed():
+    first, again = (attempt("CTGANSynthesizer", epochs=2, batch_size=100) for _ in range(2))
+    assert (first.training.algorithm, first.training.epochs, first.training.batch_size) == (
+        "sdv:CTGANSynthesizer",
+        2,
+        100,
+    )
+    assert first.tables["people"].equals(again.tables["people"])
+
+
+@needs_sdv
+def test_hma_makes_related_tables():
+    first, other = (
+        attempt("HMASynthesizer", seed, dataset(shop(60), SHOP), verbose=False).tables for seed in (0, 1)
+    )
+    assert first["customers"].height == 60 and first["orders"]["customer_id"].count() > 60
+    assert orphans(first, link("orders", "customer_id", "customers")) == 0
+    assert not first["orders"]["amount"].equals(other["orders"]["amount"])
+
+
+@needs_sdv
+@pytest.mark.parametrize(
+    ("name", "options", "cause"),
+    [("GAN", {}, "no synthesizer 'GAN'"), ("GaussianCopulaSynthesizer", {"epochs": 3}, "does not accept")],
+)
+def test_a_wrong_name_or_option_is_an_input_error(name, options, cause):
+    with pytest.raises(InputError, match=cause):
+        attempt(name, **options)
