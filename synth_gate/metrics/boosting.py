@@ -4,12 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from synth_gate.metrics.tree import CODES, Grower
-from synth_gate.space.arrays import Bools, Floats, Ints, present
+from synth_gate.metrics.tree import CATEGORY_ROWS, CODES, Grower
+from synth_gate.space.arrays import Bools, Floats, Ints, locate, present
 
 MAX_FEATURES = 64
 MAX_CATEGORIES = 60
 LEARNING_RATE = 0.2
+EXPLAINED_ROWS = 1000
 
 Predict = Callable[[Floats], Floats]
 
@@ -20,7 +21,7 @@ def fit(features: Floats, categorical: Bools, target: Floats | Ints, classes: in
     if len(seen) < 2:
         return _constant(target, classes)
     cuts = [_cuts(column, flag) for column, flag in zip(features.T, categorical, strict=True)]
-    codes = _codes(features, cuts)
+    codes = _codes(features, categorical, cuts)
     widths = np.array([len(column) + 2 for column in cuts])
     grower = Grower(codes, widths, categorical, leaf_rows=min(40, max(5, len(target) // 20)))
     if not classes:
@@ -39,7 +40,7 @@ def fit(features: Floats, categorical: Bools, target: Floats | Ints, classes: in
             forest.append((output, tree))
 
     def predict(rows: Floats) -> Floats:
-        coded, sums = _codes(rows, cuts), np.repeat(start[:, None], len(rows), axis=1)
+        coded, sums = _codes(rows, categorical, cuts), np.repeat(start[:, None], len(rows), axis=1)
         for output, tree in forest:
             tree.add_to(sums[output], coded, LEARNING_RATE)
         if not classes:
@@ -52,9 +53,11 @@ def fit(features: Floats, categorical: Bools, target: Floats | Ints, classes: in
 
 
 def _cuts(values: Floats, categorical: bool) -> Floats:
-    """Between all distinct values, or where those are too many, at quantiles of the rows and of the values."""
+    """The commonest categories, or cuts between numbers: at quantiles of rows and of values if need be."""
     if categorical:
-        return np.arange(min(MAX_CATEGORIES, present(values).max(initial=0) + 1)) + 0.5
+        labels, rows = np.unique(present(values), return_counts=True)
+        commonest = np.argsort(-rows, kind="stable")[:MAX_CATEGORIES]
+        return np.sort(labels[commonest[rows[commonest] >= CATEGORY_ROWS]])
     ordered = np.sort(present(values))
     distinct = np.unique(ordered)
     above = np.arange(1, len(distinct))
@@ -65,10 +68,12 @@ def _cuts(values: Floats, categorical: bool) -> Floats:
     return (distinct[above - 1] + distinct[above]) / 2
 
 
-def _codes(features: Floats, cuts: list[Floats]) -> Ints:
+def _codes(features: Floats, categorical: Bools, cuts: list[Floats]) -> Ints:
     codes = np.empty(features.shape, np.uint8)
     for position, values in enumerate(features.T):
-        codes[:, position] = np.where(np.isnan(values), 0, np.searchsorted(cuts[position], values) + 1)
+        own = cuts[position]
+        filled = locate(values, own) + 2 if categorical[position] else np.searchsorted(own, values) + 1
+        codes[:, position] = np.where(np.isnan(values), 0, filled)
     return codes
 
 
@@ -84,6 +89,19 @@ def _constant(target: Floats | Ints, classes: int) -> Predict:
     """All that a table with one class, or no usable column, can teach."""
     sums = np.bincount(target.astype(int), minlength=classes) if classes else np.array([target.sum()])
     return lambda rows: np.tile(sums / max(1, len(target)), (len(rows), 1))
+
+
+def shuffling_losses(
+    predict: Predict, features: Floats, skill: Callable[[Ints, Floats], float], rng: np.random.Generator
+) -> Floats:
+    """Per column, the skill lost by shuffling it. `skill` is given row numbers and their predictions."""
+    rows = rng.permutation(len(features))[:EXPLAINED_ROWS]
+    trials = np.tile(features[rows], (features.shape[1] + 1, 1, 1))
+    for column in range(features.shape[1]):
+        rng.shuffle(trials[column, :, column])
+    predicted = np.split(predict(trials.reshape(-1, features.shape[1])), len(trials))
+    skills = np.array([skill(rows, part) for part in predicted])
+    return np.asarray(skills[-1] - skills[:-1])
 
 
 def auc(positive: Bools, score: Floats) -> tuple[float, Floats]:

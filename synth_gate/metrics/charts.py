@@ -7,13 +7,15 @@ import numpy as np
 
 from synth_gate.metrics.definition import plain
 from synth_gate.model.figures import Bars, Histogram, Marker, Series, Timeline
-from synth_gate.space.arrays import Bools, Floats, Ints, present
+from synth_gate.space.arrays import Bools, Floats, Ints, is_whole, present
 from synth_gate.space.bins import category_codes
 from synth_gate.space.encoding import SECONDS_PER_DAY, Axis
 from synth_gate.tables.kinds import RARE_BELOW
 
 BINS = 24
 CATEGORIES = 12
+# A value with this share of the rows would hide whatever shares its bin.
+DOMINANT = 0.2
 
 
 def is_rare(counts: Ints) -> Bools:
@@ -39,13 +41,15 @@ def round_step(span: float) -> float:
     return next(power * factor for factor in (1, 2, 5, 10) if power * factor >= span)
 
 
-def round_edges(real: Floats) -> Floats:
+def round_edges(real: Floats, reaching: float | None = None) -> Floats:
     """Round, evenly spaced edges over the bulk of the values, leaving out the few at either end."""
     ordered = np.sort(real)
     skipped = min(max(RARE_BELOW - 1, len(real) // 200), (len(real) - 1) // 2)
     low, high = float(ordered[skipped]), float(ordered[-1 - skipped])
-    step = round_step((high - low) / BINS or abs(low) / 10 or 1.0)
-    if not (real % 1).any():
+    if reaching is not None:
+        low, high = min(low, reaching), max(high, reaching)
+    step = round_step(max((high - low) / BINS, abs(low) * 1e-12) if high > low else abs(low) / 10 or 1.0)
+    if is_whole(real):
         step = max(step, 1.0)
     edges = np.arange(math.floor(low / step), math.floor(high / step) + 2) * step
     return np.array([float(f"{edge:.15g}") for edge in edges])
@@ -59,9 +63,15 @@ def histogram(
     edges: Floats | None = None,
 ) -> Histogram:
     """Shares of all rows, so that nulls show as missing area."""
-    edges = round_edges(present(real)) if edges is None else edges
+    filled = present(real)
+    dominant = _dominant(filled) if edges is None else None
+    if edges is None:
+        others = filled if dominant is None else filled[filled != dominant]
+        edges = round_edges(others if len(others) >= 2 * RARE_BELOW else filled, dominant)
     # The nudge keeps 0.7 in its bin after a trip through float32.
     cuts = edges[1:-1] - 1e-4 * (edges[1] - edges[0])
+    if dominant is not None:
+        edges, cuts = _with_own_bin(edges, cuts, dominant, filled)
     counts = [
         np.bincount(np.searchsorted(cuts, present(values)), minlength=len(cuts) + 1)
         for values in (real, synthetic)
@@ -72,6 +82,44 @@ def histogram(
         for name, count, values in zip(("real", "synthetic"), counts, (real, synthetic), strict=True)
     ]
     return Histogram([*edges[starts].tolist(), float(edges[-1])], series, x_label, markers or [])
+
+
+def _dominant(values: Floats) -> float | None:
+    distinct, counts = np.unique(values, return_counts=True)
+    common = counts.max(initial=0) >= max(RARE_BELOW, DOMINANT * len(values))
+    return float(distinct[counts.argmax()]) if common else None
+
+
+def _with_own_bin(edges: Floats, cuts: Floats, value: float, real: Floats) -> tuple[Floats, Floats]:
+    """Edges to draw and cuts to count by, with a bin half a step wide that holds only `value`."""
+    bins = np.searchsorted(cuts, real)
+    if (real[bins == np.searchsorted(cuts, value)] == value).all():
+        return edges, cuts
+    step, start = edges[1] - edges[0], round(value, 4 - math.floor(math.log10(edges[1] - edges[0])))
+    nudge, before, after = 1e-4 * step, edges[edges < start - step / 4], edges[edges > start + 0.75 * step]
+    if not len(before) and real.min() < value:
+        before = np.array([start - step])
+    if not len(after):
+        after = np.array([start + step])
+    bounds = np.concatenate([before - nudge, [np.nextafter(value, -np.inf), value], after - nudge])
+    return np.concatenate([before, [start, start + step / 2], after]), bounds[1:-1]
+
+
+def distribution(axis: Axis, real: Floats, synthetic: Floats) -> Bars | Histogram | Timeline:
+    """One column, real against synthetic."""
+    if axis.categorical:
+        return category_bars(axis, real, synthetic)
+    if len(present(real)) < 2 * RARE_BELOW:
+        counts = [np.bincount(np.isnan(values), minlength=2) for values in (real, synthetic)]
+        return bars(["(any value)", "(null)"], *counts)
+    if axis.kind == "numeric":
+        return histogram(real, synthetic, "")
+    days = real // SECONDS_PER_DAY, synthetic // SECONDS_PER_DAY
+    edges = round_edges(present(days[0]))
+    pooled = histogram(*days, "", edges=edges)
+    periods = np.diff(pooled.edges) / (edges[1] - edges[0])
+    series = [Series(one.name, plain(np.array(one.values) / periods)) for one in pooled.series]
+    return Timeline([iso_date(day * SECONDS_PER_DAY) for day in pooled.edges[:-1]], series, "share of rows")
 
 
 def bars(labels: list[str], real: Ints, synthetic: Ints) -> Bars:

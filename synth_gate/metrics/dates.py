@@ -27,7 +27,9 @@ WEEKLY_MASE = Definition(
     label="Weekly series (MASE)",
     description="Error in rows per week, against the error of repeating the real previous week.",
     formula="Rows are counted per week from Monday, and the synthetic counts scaled to the real total. The "
-    "summed absolute error per real week is divided by the mean absolute change between real weeks.",
+    "summed absolute error per real week is divided by the mean absolute change between real weeks. Each "
+    "date metric reports the date column that earns the fewest points, and has every column in `detail`. Its "
+    "noise comes from dealing the dates of both tables at random.",
     scale=MASE_SCALE,
     weight=0.5,
 )
@@ -109,11 +111,10 @@ class Reading(NamedTuple):
 
 
 def measure(comparison: Comparison) -> GroupResult:
-    columns = zip(comparison.axes, comparison.real.values, comparison.synthetic.values, strict=True)
     calendars = [
-        _calendar(axis.name, present(real), present(synthetic))
-        for axis, real, synthetic in columns
-        if axis.kind == "date" and len(present(real)) >= 2 * RARE_BELOW
+        _calendar(axis.name, real, present(comparison.synthetic.column(position)))
+        for position, axis in enumerate(comparison.axes)
+        if axis.kind == "date" and len(real := present(comparison.real.column(position))) >= 2 * RARE_BELOW
     ]
     if not calendars:
         return GroupResult()
@@ -140,10 +141,10 @@ def _flawless(definition: Definition) -> Noise:
 
 
 def _calendar(column: str, real: Floats, synthetic: Floats) -> Calendar:
-    both = (np.concatenate([real, synthetic]) // SECONDS_PER_DAY).astype(np.int64)
-    days, positions = np.unique(both, return_inverse=True)
-    counts = (np.bincount(side, minlength=len(days)) for side in np.split(positions, [len(real)]))
-    return Calendar(column, days, *counts)
+    sides = [np.unique(np.floor(side / SECONDS_PER_DAY), return_counts=True) for side in (real, synthetic)]
+    days = np.union1d(sides[0][0], sides[1][0])
+    counts = (np.bincount(np.searchsorted(days, own), rows, len(days)).astype(int) for own, rows in sides)
+    return Calendar(column, days.astype(np.int64), *counts)
 
 
 def _statistics(calendar: Calendar) -> list[Statistic]:

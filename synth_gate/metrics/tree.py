@@ -28,7 +28,7 @@ class Tree(NamedTuple):
     value: Floats
 
     def add_to(self, scores: Floats, codes: Ints, rate: float) -> None:
-        _add(codes, *self, rate, scores)
+        _add(codes, self.column, self.right, self.child, self.value, rate, scores)
 
 
 class Grower:
@@ -44,7 +44,8 @@ class Grower:
         )
         rows, spans = np.tile(np.arange(len(gradient)), (2, 1)), np.zeros((NODES, 2), int)
         scratch = (np.zeros(NODES), np.zeros(CODES, int), np.zeros(CODES))
-        _grow(*self._data, gradient, curvature, self._sums, rows, spans, *scratch, *tree)
+        given = (*self._data, gradient, curvature, self._sums, rows, spans, *scratch)
+        _grow(*given, tree.column, tree.right, tree.child, tree.value)
         return tree
 
 
@@ -67,7 +68,7 @@ def _grow(
     child: Ints,
     value: Floats,
 ) -> None:
-    """`sums` holds gradient, curvature and rows per node and code. `rows[0]` is kept in runs, one per node."""
+    """`sums` holds gradient, curvature and rows per node and code. `rows[0]` has a run for each node."""
     spans[0, 1] = len(codes)
     parent, first, count = 0, 0, 1
     while True:

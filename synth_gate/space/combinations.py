@@ -7,10 +7,13 @@ from math import comb
 import numpy as np
 
 from synth_gate.space.arrays import Floats, Ints
+from synth_gate.space.bins import count_cells, dependence, shuffled_strength
 
 MAX_PAIRS = 600
 MAX_TRIPLES = 200
 SCREENED_ROWS = 5000
+# How many of the pairs that the rough screen likes best are then counted.
+SHORTLIST = 5000
 
 
 @dataclass(frozen=True)
@@ -35,11 +38,14 @@ class Combinations:
 
 
 def choose_combinations(real_codes: Ints, rng: np.random.Generator) -> Combinations:
-    association = _screen(real_codes[:, :SCREENED_ROWS])
-    count = len(association)
+    sample = real_codes[:, :SCREENED_ROWS]
+    association, count = _screen(sample), len(sample)
     pairs = np.column_stack(np.triu_indices(count, 1))
     ranked = np.argsort(-association[pairs[:, 0], pairs[:, 1]], kind="stable")
     if len(pairs) > MAX_PAIRS:
+        counts = count_cells(sample, pairs[ranked[:SHORTLIST]])
+        excess = np.abs(dependence(counts)).sum(axis=1) - shuffled_strength(counts, sample.shape[1])
+        ranked[:SHORTLIST] = ranked[np.argsort(-excess, kind="stable")]
         # The rest are drawn at random, which finds relationships that the synthesizer invented.
         strong = MAX_PAIRS * 2 // 3
         ranked = np.concatenate([ranked[:strong], rng.choice(ranked[strong:], MAX_PAIRS - strong, False)])
@@ -54,9 +60,13 @@ def choose_combinations(real_codes: Ints, rng: np.random.Generator) -> Combinati
 
 
 def _screen(codes: Ints) -> Floats:
-    """The largest covariance between two columns' "in the lower half" and "in the commonest bin"."""
-    commonest = np.array([np.bincount(column).argmax() for column in codes])
-    marks = np.concatenate([codes <= np.median(codes, axis=1)[:, None], codes == commonest[:, None]])
+    """The largest covariance between two marks of each column: its lower half, and its bulk."""
+    counts = count_cells(codes, np.arange(len(codes))[:, None]) / codes.shape[1]
+    middles = counts.cumsum(axis=1) - counts / 2
+    # The middle of an even column finds U-shaped relationships, which its lower half does not.
+    commonest = counts.max(axis=1, keepdims=True)
+    bulk = np.where(commonest > 0.2, counts == commonest, np.abs(middles - 0.5) < 0.25)
+    marks = np.concatenate([np.take_along_axis(marked, codes, axis=1) for marked in (middles <= 0.5, bulk)])
     # Sums of zeros and ones are exact, so the number of BLAS threads cannot change the choice.
     ones = marks.astype(np.float32)
     shares = marks.mean(axis=1, dtype=np.float32)

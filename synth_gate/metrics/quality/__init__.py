@@ -11,6 +11,7 @@ from synth_gate.metrics.quality import (
     pmse,
     relationships,
     shapes,
+    variety,
 )
 
 METRICS = [
@@ -24,6 +25,7 @@ METRICS = [
     associations.MEAN_CORRELATION,
     associations.CRAMERS_V,
     associations.CORRELATION_RATIO,
+    variety.ROW_VARIETY,
     balls.COVERAGE,
     balls.DENSITY,
     balls.PRECISION,
@@ -33,5 +35,5 @@ METRICS = [
 
 
 def measure(comparison: Comparison) -> GroupResult:
-    parts = (conformance, shapes, domains, relationships, accuracy, associations, balls, pmse)
+    parts = (conformance, shapes, domains, relationships, accuracy, associations, variety, balls, pmse)
     return merge(part.measure(comparison) for part in parts)

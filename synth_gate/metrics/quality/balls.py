@@ -4,8 +4,9 @@ import numpy as np
 
 from synth_gate.metrics.chance import around, share_error
 from synth_gate.metrics.comparison import BALL, Comparison
-from synth_gate.metrics.definition import Definition, GroupResult
+from synth_gate.metrics.definition import Definition, GroupResult, Noise
 from synth_gate.model.bands import Scale, higher
+from synth_gate.space.neighbours import Found, Index
 
 COVERAGE = Definition(
     key="coverage",
@@ -13,7 +14,9 @@ COVERAGE = Definition(
     label="Coverage",
     description="Share of real rows with a synthetic row nearby. It falls when kinds of rows are missing.",
     formula="The share of real rows whose ball holds a synthetic row. A row's ball is closed and reaches its "
-    "fifth-nearest neighbour on its own side. A fair sample gets 1 - 2⁻⁵, and more where rows tie.",
+    "fifth-nearest neighbour on its own side. A fair sample gets 1 - 2⁻⁵, and more where rows tie. Both "
+    "samples have `sample_size` rows, or the smaller table's, or √(4·10⁹ / columns) but at least 1,000: the "
+    "least of those.",
     scale=higher(excellent=0.8, poor=0.5, critical=0),
     weight=2,
     caps="critical",
@@ -23,8 +26,8 @@ DENSITY = Definition(
     score="quality",
     label="Density",
     description="How crowded with real rows the places of synthetic rows are. 1 is as for real rows.",
-    formula="The mean number of real balls around a synthetic row, over 5. Where ties put more than five real "
-    "rows in a ball, it is divided by that number instead.",
+    formula="The synthetic rows in a real row's ball over the other real rows in it, averaged over balls. "
+    "Without ties, that is the mean number of real balls around a synthetic row, over 5.",
     scale=Scale("target", 1, {"excellent": 1.5, "poor": 2}),
     weight=1,
 )
@@ -48,22 +51,52 @@ RECALL = Definition(
 )
 
 
+# Rows² × columns that the searches may cost. On a wide table a search cannot skip any row.
+MAX_WORK = 4e9
+
+
 def measure(comparison: Comparison) -> GroupResult:
-    real, synthetic, rows = comparison.samples.real, comparison.samples.synthetic, comparison.equal_size
-    radii = comparison.samples.real_to_real.distances[:, -1]
+    rows = min(comparison.equal_size, max(1000, int((MAX_WORK / len(comparison.axes)) ** 0.5)))
+    if rows == comparison.equal_size:
+        real, synthetic, near = (
+            comparison.samples.real,
+            comparison.samples.synthetic,
+            comparison.samples.real_to_real,
+        )
+    else:
+        real, synthetic = (
+            Index(table.head(rows).points) for table in (comparison.real, comparison.synthetic)
+        )
+        near = real.nearest_others(np.arange(rows), BALL)
+    radii = near.distances[:, -1]
     visitors, realistic = synthetic.within(real.points, radii)
     residents = real.within(real.points, radii)[0] - 1
     own_radii = synthetic.nearest_others(np.arange(rows), BALL).distances[:, -1]
     reached = real.within(synthetic.points, own_radii)[1]
-    fair = float((1 - 0.5**residents).mean())
-    # Balls overlap, so the rows are worth fewer than their number.
-    coverage_noise = around(fair, share_error(fair, rows / 2, rows / 2)).clipped()
-    density_noise = around(1.0, 2 / rows**0.5).clipped(high=np.inf)
-    return GroupResult(
-        [
-            COVERAGE.measured(float((visitors > 0).mean()), noise=coverage_noise),
-            DENSITY.measured(float((visitors / residents).mean()), noise=density_noise),
-            PRECISION.measured(float(realistic.mean())),
-            RECALL.measured(float(reached.mean())),
-        ]
-    )
+
+    def noise(fair: float) -> Noise:
+        # Balls overlap, so the rows are worth fewer than their number.
+        return around(fair, share_error(fair, rows / 2, rows / 2)).clipped()
+
+    density_noise = around(1.0, _density_error(near)).clipped(high=np.inf)
+    inside = noise(_share_in_other_balls(near))
+    metrics = [
+        COVERAGE.measured(float((visitors > 0).mean()), noise=noise(float((1 - 0.5**residents).mean()))),
+        DENSITY.measured(float((visitors / residents).mean()), noise=density_noise),
+        PRECISION.measured(float(realistic.mean()), noise=inside),
+        RECALL.measured(float(reached.mean()), noise=inside),
+    ]
+    return GroupResult(metrics, sample_sizes={"balls": rows})
+
+
+def _density_error(near: Found) -> float:
+    """In many dimensions a few central rows lie in most balls, and the mean swings with their number."""
+    balls_around = np.bincount(near.rows[near.distances > 0], minlength=len(near.rows)) / BALL
+    return float(max(2.0, (2 * balls_around.var() + 1) ** 0.5) / len(near.rows) ** 0.5)
+
+
+def _share_in_other_balls(near: Found) -> float:
+    """Each real row stands in for a fresh one. Ties can keep a row off the list of a ball that holds it."""
+    inside = (near.distances <= near.distances[near.rows, -1]).any(axis=1)
+    inside[near.rows] = True
+    return float(inside.mean())

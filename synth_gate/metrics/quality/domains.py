@@ -6,7 +6,7 @@ from synth_gate.metrics.comparison import Comparison
 from synth_gate.metrics.definition import GroupResult, listed, plain
 from synth_gate.model.bands import Band
 from synth_gate.model.evaluation import Cell, Finding, Table
-from synth_gate.space.arrays import Floats, present
+from synth_gate.space.arrays import Floats, is_whole, present
 from synth_gate.space.encoding import Axis
 
 COLUMNS = [
@@ -20,6 +20,10 @@ COLUMNS = [
     "null, real",
     "null, synthetic",
 ]
+CAPTION = (
+    "Categories and unreadable cells are counts. The rest are shares: of values outside the real range, of "
+    "the real range that no synthetic value reaches, of fractions in a whole-number column, and of nulls."
+)
 # A share of rows that rare values of a fair sample do not add up to.
 NOTABLE = 0.01
 
@@ -27,9 +31,8 @@ NOTABLE = 0.01
 def measure(comparison: Comparison) -> GroupResult:
     rows, bands = [], []
     flagged: dict[str, list[str]] = {}
-    for axis, real, synthetic in zip(
-        comparison.axes, comparison.real.values, comparison.synthetic.values, strict=True
-    ):
+    for position, axis in enumerate(comparison.axes):
+        real, synthetic = comparison.real.column(position), comparison.synthetic.column(position)
         cells, faults = (_categories if axis.categorical else _numbers)(
             axis, present(real), present(synthetic)
         )
@@ -43,23 +46,22 @@ def measure(comparison: Comparison) -> GroupResult:
         rows.append(plain([cells.get(heading) for heading in COLUMNS]))
         marks: list[Band | None] = ["fair" if heading in faults else None for heading in COLUMNS]
         bands.append(marks)
-    caption = (
-        "Categories and unreadable cells are counts. The rest are shares: of values outside the real range, of "
-        "the real range that no synthetic value reaches, of fractions in a whole-number column, and of nulls."
-    )
-    wording = {
-        "invented categories": "Categories that the real table does not have",
-        "outside range": "Values outside the real range",
-        "fractions": "Fractions in a column of whole numbers",
-        "unreadable": "Cells that are not of their column's kind",
-    }
     return GroupResult(
-        tables={"domain_coverage": Table(COLUMNS, rows, bands, caption)},
+        tables={"domain_coverage": Table(COLUMNS, rows, bands, CAPTION)},
         findings=[
-            Finding("warning", "domain_coverage", f"{wording[fault]}: {listed(names)}.")
+            Finding("warning", "domain_coverage", _sentence(fault, listed(names)))
             for fault, names in flagged.items()
         ],
     )
+
+
+def _sentence(fault: str, names: str) -> str:
+    return {
+        "invented categories": f"Categories that the real table does not have: {names}.",
+        "outside range": f"Values outside the real range: {names}.",
+        "fractions": f"Fractions in a column of whole numbers: {names}.",
+        "unreadable": f"Cells that are not of their column's kind: {names}.",
+    }[fault]
 
 
 def _unusual(share: float, by_chance: float, real: Floats, synthetic: Floats) -> bool:
@@ -67,7 +69,7 @@ def _unusual(share: float, by_chance: float, real: Floats, synthetic: Floats) ->
 
 
 def _categories(axis: Axis, real: Floats, synthetic: Floats) -> tuple[dict[str, Cell], list[str]]:
-    offered = np.unique(synthetic)
+    offered = np.flatnonzero(np.bincount(synthetic.astype(int)))
     invented = int((offered >= len(axis.labels)).sum())
     share = (synthetic >= len(axis.labels)).sum() / max(1, len(synthetic))
     new_by_chance = (np.bincount(real.astype(int)) == 1).sum() / max(1, len(real))
@@ -84,7 +86,9 @@ def _numbers(axis: Axis, real: Floats, synthetic: Floats) -> tuple[dict[str, Cel
     low, high = real.min(), real.max()
     reached = max(0.0, min(high, synthetic.max()) - max(low, synthetic.min()))
     shares = {"outside range": float(((synthetic < low) | (synthetic > high)).mean())}
-    if axis.kind == "numeric" and not (real % 1).any():
-        shares["fractions"] = float((synthetic % 1 != 0).mean())
+    if axis.kind == "numeric" and is_whole(real):
+        shares["fractions"] = float((np.floor(synthetic) < synthetic).mean())
     faults = [name for name, share in shares.items() if _unusual(share, 0.0, real, synthetic)]
-    return {**shares, "range not reached": 1 - reached / (high - low) if high > low else 0.0}, faults
+    # With more digits, the synthetic extremes would give the real ones away.
+    unreached = round(1 - reached / (high - low), 2) if high > low else 0.0
+    return {**shares, "range not reached": unreached}, faults

@@ -1,7 +1,6 @@
 """Two columns' joint distribution, real beside synthetic."""
 
 import math
-from itertools import pairwise
 
 import numpy as np
 
@@ -9,14 +8,14 @@ from synth_gate.metrics.charts import is_rare, iso_date
 from synth_gate.metrics.comparison import Comparison
 from synth_gate.metrics.definition import plain
 from synth_gate.model.figures import Figure, HeatMaps, Panel
-from synth_gate.space.arrays import Ints
+from synth_gate.space.arrays import Floats
 from synth_gate.space.bins import KEPT, WIDTH, count_cells
 from synth_gate.tables.kinds import RARE_BELOW
 
 
-def pair_figure(comparison: Comparison, pair: Ints, figure_id: str, remark: str) -> Figure:
+def pair_figure(comparison: Comparison, pair: tuple[int, ...], figure_id: str, remark: str) -> Figure:
     real, synthetic = (
-        count_cells(codes, pair[None]).reshape(WIDTH, WIDTH)
+        count_cells(codes, np.array([pair])).reshape(WIDTH, WIDTH)
         for codes in (comparison.real_codes, comparison.synthetic_codes)
     )
     # A category with few real rows is not even named.
@@ -59,10 +58,18 @@ def _labels(comparison: Comparison, column: int) -> list[str]:
     elif len(edges) < 3:
         labels = ["(in range)"]
     else:
-        # The outer edges are real extremes, so they are never printed.
-        digits = 1 - math.floor(math.log10(np.diff(edges).min()))
-        cuts = [
-            iso_date(e) if axis.kind == "date" else f"{round(e, digits):.10g}" for e in edges[1:-1].tolist()
-        ]
-        labels = [f"≤ {cuts[0]}", *(f"{low} – {high}" for low, high in pairwise(cuts)), f"> {cuts[-1]}"]
+        labels = _intervals(edges, dates=axis.kind == "date")
     return [*labels, *[""] * (KEPT - len(labels)), "(other)", "(null)"]
+
+
+def _intervals(edges: Floats, *, dates: bool) -> list[str]:
+    """Each bin by its upper edge, rounded. The outer edges are real extremes, so they are never printed."""
+    cuts = edges[1:-1]
+    # A cut that lies just below a common value is named by that value.
+    above = np.nextafter(cuts, np.inf)
+    strict = np.isin(above, edges)
+    cuts = np.where(strict, above, cuts)
+    digits = 1 - math.floor(math.log10(np.diff(np.unique(cuts)).min(initial=np.abs(cuts).max() or 1.0)))
+    texts = [iso_date(cut) if dates else f"{round(cut, digits):.10g}" for cut in cuts.tolist()]
+    labels = [f"{'<' if below else '≤'} {text}" for below, text in zip(strict, texts, strict=True)]
+    return [*labels, f"{'≥' if strict[-1] else '>'} {texts[-1]}"]

@@ -1,14 +1,20 @@
 """How much of the dependence between pairs of columns survives."""
 
-import numpy as np
+from dataclasses import dataclass
+from itertools import pairwise
 
-from synth_gate.metrics.chance import noise_of
+import numpy as np
+from scipy import special
+
+from synth_gate.metrics.chance import ALPHA, noise_of
 from synth_gate.metrics.comparison import Comparison
 from synth_gate.metrics.definition import Definition, GroupResult, Noise
 from synth_gate.metrics.quality.pair_figures import pair_figure
 from synth_gate.model.bands import higher
-from synth_gate.space.arrays import Floats, Ints
-from synth_gate.space.bins import count_cells, dependence
+from synth_gate.model.evaluation import Metric
+from synth_gate.model.figures import Figure
+from synth_gate.space.arrays import Bools, Floats, Ints
+from synth_gate.space.bins import WIDTH, coarse_codes, count_cells, dependence, shuffled_strength
 
 RELATIONSHIPS_KEPT = Definition(
     key="relationships_kept",
@@ -16,71 +22,138 @@ RELATIONSHIPS_KEPT = Definition(
     label="Relationships kept",
     description="How much of the dependence between columns is kept: 1 is a fresh real sample, 0 is none.",
     formula="For a pair of binned columns, D is the joint distribution minus the product of the marginals, "
-    "and w = ‖D real‖₁. Kept = 1 - Σ w·‖D real - D other‖₁ / Σ w², over the pairs whose w is three times "
-    "their w after shuffling. “Real” is a random half of the real rows. The value is the synthetic table's "
-    "figure over that of the other half, at equal sizes, each averaged over 16 halvings. Not applicable with "
-    "no such pair, or when the other half keeps less than 0.25.",
+    "and w = ‖D real‖₁. Kept = 1 - Σ w·‖D real - D other‖₁ / Σ w². “Real” is half of the real rows, and at "
+    "most 20,000 or as many as the synthetic table has. The value is the figure for as many synthetic rows "
+    "over that for as many other real rows, each averaged over 24 draws. A pair counts when its w is three "
+    "times what shuffling would give and a G-test finds it at 0.1% over all pairs. Bins are the deciles, "
+    "where a value that fills a decile has its own, or the ten commonest categories; a pair that does not "
+    "count on those is tried on thirds, then on halves. Not applicable with no such pair, or when the other "
+    "real rows keep less than 0.25.",
     scale=higher(excellent=0.85, good=0.7, fair=0.5, poor=0.25, critical=0),
     weight=3,
     caps="poor",
 )
 
-HALVINGS = 16
+DRAWS = 24
 MAX_ROWS = 20_000
+# Rows are counted once, in blocks, and each draw adds up this many blocks.
+BLOCKS = 16
+COARSER = (3, 2)
 PAIRS_SHOWN = 3
 
 
+@dataclass(frozen=True)
+class Kept:
+    """The metric, and the pairs that it rests on in two orders."""
+
+    metric: Metric
+    strongest: Ints
+    worst: Ints
+
+
 def measure(comparison: Comparison) -> GroupResult:
-    real, synthetic, rng = comparison.real_codes, comparison.synthetic_codes, comparison.rng("relationships")
-    half = min(real.shape[1] // 2, MAX_ROWS)
-    pairs = _related_pairs(real, comparison.combinations.pairs, half, rng)
-    if not len(pairs):
-        return GroupResult([RELATIONSHIPS_KEPT.not_applicable("No two real columns are clearly related.")])
-    size = min(half, synthetic.shape[1])
-    strength, own_error, error = np.zeros((3, HALVINGS, len(pairs)))
-    for turn in range(HALVINGS):
-        rows = rng.choice(real.shape[1], half + size, replace=False)
-        truth = _dependence(real, rows[:half], pairs)
-        drawn = rng.choice(synthetic.shape[1], size, replace=False)
-        strength[turn] = np.abs(truth).sum(axis=1)
-        own_error[turn] = np.abs(truth - _dependence(real, rows[half:], pairs)).sum(axis=1)
-        error[turn] = np.abs(truth - _dependence(synthetic, drawn, pairs)).sum(axis=1)
+    codes, rng = (comparison.real_codes, comparison.synthetic_codes), comparison.rng("relationships")
+    kept = measure_kept(RELATIONSHIPS_KEPT, *codes, comparison.combinations.pairs, comparison.names, rng)
+    return GroupResult([kept.metric], figures=_figures(comparison, kept))
+
+
+def measure_kept(
+    definition: Definition,
+    real: Ints,
+    synthetic: Ints,
+    pairs: Ints,
+    names: list[str],
+    rng: np.random.Generator,
+) -> Kept:
+    """Grade `pairs` of two columns × rows matrices of bin codes, whose rows are in random order."""
+    half, columns = min(real.shape[1] // 2, synthetic.shape[1], MAX_ROWS), len(real)
+    alpha = ALPHA / max(1, len(pairs), columns * (columns - 1) // 2)
+    used, local = np.unique(pairs, return_inverse=True)
+    real, synthetic = _at_every_grain(real[used, : 4 * half], synthetic[used, : 2 * half])
+    related = _related_pairs(real[:, : 2 * half], local.reshape(pairs.shape), half, alpha)
+    if not len(related):
+        return Kept(definition.not_applicable("No two real columns are clearly related."), related, related)
+    pairs = used[related % len(used)]
+    strength, own_error, error = _errors(_blocks(real, related, half), _blocks(synthetic, related, half), rng)
     total = np.maximum((strength**2).sum(axis=1), 1e-12)
     own = noise_of(1 - (strength * own_error).sum(axis=1) / total)
     if own.expected < 0.25:
         reason = "With this few rows, even real data does not keep its own relationships."
-        return GroupResult([RELATIONSHIPS_KEPT.not_applicable(reason)])
+        return Kept(definition.not_applicable(reason), pairs[:0], pairs[:0])
     kept = float((1 - (strength * error).sum(axis=1) / total).mean())
-
-    strongest = np.argsort(-strength.mean(axis=0), kind="stable")[:PAIRS_SHOWN]
-    worst = np.argsort(-(strength * (error - own_error)).mean(axis=0), kind="stable")[:PAIRS_SHOWN]
-    names = [[comparison.names[column] for column in pair] for pair in pairs[worst]]
-    metric = RELATIONSHIPS_KEPT.measured(
+    strongest = pairs[np.argsort(-strength.mean(axis=0), kind="stable")]
+    worst = pairs[np.argsort(-(strength * (error - own_error)).mean(axis=0), kind="stable")]
+    named = [[names[column] for column in pair] for pair in worst[:PAIRS_SHOWN]]
+    metric = definition.measured(
         kept / own.expected,
         noise=Noise(*(end / own.expected for end in own)),
-        columns=list(dict.fromkeys(name for pair in names for name in pair)),
-        detail={"kept": kept, "kept_by_real": own.expected, "pairs": len(pairs), "worst_pairs": names},
+        columns=list(dict.fromkeys(name for pair in named for name in pair)),
+        detail={"kept": kept, "kept_by_real": own.expected, "pairs": len(pairs), "worst_pairs": named},
     )
-    figures = [
-        pair_figure(comparison, pair, f"{prefix}_{rank}", remark)
-        for prefix, chosen, remark in (
+    return Kept(metric, strongest, worst)
+
+
+def _at_every_grain(real: Ints, synthetic: Ints) -> tuple[Ints, Ints]:
+    """Each table's columns, followed by the same columns in ever fewer bins."""
+    grains = [coarse_codes(real, groups) for groups in COARSER]
+    first, second = (
+        np.concatenate([side, *(np.take_along_axis(grain, side, axis=1) for grain in grains)])
+        for side in (real, synthetic)
+    )
+    return first, second
+
+
+def _related_pairs(real: Ints, pairs: Ints, half: int, alpha: float) -> Ints:
+    """Each pair at the finest grain that shows it. Unrelated pairs would drown the broken ones in noise."""
+    related = [pairs[:0]]
+    for grain in range(1 + len(COARSER) if len(pairs) and half else 0):
+        at_grain = pairs + grain * len(real) // (1 + len(COARSER))
+        counts = count_cells(real, at_grain)
+        strength = np.abs(dependence(counts)).sum(axis=1)
+        clear = (strength > 3 * shuffled_strength(counts, half)) & _significant(counts, alpha)
+        related.append(at_grain[clear])
+        pairs = pairs[~clear]
+    return np.concatenate(related)
+
+
+def _significant(counts: Ints, alpha: float) -> Bools:
+    """The G-test of independence, which unlike Pearson's is not swayed by one row in a rare cell."""
+    joint = counts.reshape(len(counts), WIDTH, WIDTH)
+    down, across = joint.sum(axis=2), joint.sum(axis=1)
+    expected = down[:, :, None] * across[:, None, :] / counts.sum(axis=1)[:, None, None]
+    freedom = ((down > 0).sum(axis=1) - 1) * ((across > 0).sum(axis=1) - 1)
+    statistic = 2 * special.rel_entr(joint, expected).sum(axis=(1, 2))
+    return np.asarray((freedom > 0) & (special.chdtrc(np.maximum(freedom, 1), statistic.clip(min=0)) < alpha))
+
+
+def _blocks(codes: Ints, pairs: Ints, half: int) -> Floats:
+    """Blocks × pairs × cells. Sums of these counts are exact in single precision."""
+    bounds = np.arange(codes.shape[1] * BLOCKS // half + 1) * half // BLOCKS
+    return np.array(
+        [count_cells(codes[:, start:stop], pairs) for start, stop in pairwise(bounds)], np.float32
+    )
+
+
+def _errors(real: Floats, synthetic: Floats, rng: np.random.Generator) -> Floats:
+    """Per draw and pair: w, and the distance of D from that of other real rows and of synthetic rows."""
+    errors = np.empty((3, DRAWS, real.shape[1]))
+    for draw in range(DRAWS):
+        own, drawn = rng.permutation(len(real)), rng.permutation(len(synthetic))
+        hands = real[own[:BLOCKS]], real[own[BLOCKS : 2 * BLOCKS]], synthetic[drawn[:BLOCKS]]
+        truth, *others = (dependence(hand.sum(axis=0).astype(np.int64)) for hand in hands)
+        errors[:, draw] = np.abs([truth, *(truth - other for other in others)]).sum(axis=2)
+    return errors
+
+
+def _figures(comparison: Comparison, kept: Kept) -> list[Figure]:
+    """No pair is drawn twice: the strongest are those that are not also the worst kept."""
+    worst = [tuple(pair) for pair in kept.worst[: min(PAIRS_SHOWN, len(kept.worst) // 2)].tolist()]
+    strongest = [pair for pair in map(tuple, kept.strongest.tolist()) if pair not in worst][:PAIRS_SHOWN]
+    return [
+        pair_figure(comparison, pair, f"{prefix}_{rank}", caption)
+        for prefix, chosen, caption in (
             ("strongest_pair", strongest, "One of the strongest real relationships."),
             ("worst_pair", worst, "One of the worst-kept relationships."),
         )
-        for rank, pair in enumerate(pairs[chosen], start=1)
+        for rank, pair in enumerate(chosen, start=1)
     ]
-    return GroupResult([metric], figures=figures)
-
-
-def _dependence(codes: Ints, rows: Ints, pairs: Ints) -> Floats:
-    return dependence(count_cells(codes.take(np.sort(rows), axis=1), pairs))
-
-
-def _related_pairs(real: Ints, pairs: Ints, rows: int, rng: np.random.Generator) -> Ints:
-    """Unrelated pairs would only add noise, and drown the broken ones."""
-    sample = real[:, :rows]
-    strength = np.abs(dependence(count_cells(sample, pairs))).sum(axis=1)
-    shuffles = [
-        np.abs(dependence(count_cells(rng.permuted(sample, axis=1), pairs))).sum(axis=1) for _ in range(8)
-    ]
-    return pairs[strength > np.maximum(3 * np.mean(shuffles, axis=0), 1e-9)]

@@ -4,16 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from synth_gate.metrics import charts
-from synth_gate.metrics.chance import ALPHA
+from synth_gate.metrics.chance import ALPHA, share_error, z_score
+from synth_gate.metrics.charts import distribution
 from synth_gate.metrics.comparison import Comparison
 from synth_gate.metrics.definition import Definition, GroupResult, Noise, is_red, listed, plain
-from synth_gate.metrics.distance import Gap, collapse, column_gaps
+from synth_gate.metrics.distance import POOLED_BELOW, Gap, collapse, column_gaps
 from synth_gate.model.bands import Band, lower
-from synth_gate.model.evaluation import Finding, Metric, Table
+from synth_gate.model.evaluation import Cell, Finding, Metric, Table
 from synth_gate.model.figures import Bars, Figure, Histogram, Timeline
 from synth_gate.space.arrays import Floats, present
-from synth_gate.space.encoding import SECONDS_PER_DAY, Axis
+from synth_gate.space.encoding import Axis
 from synth_gate.tables.kinds import RARE_BELOW
 
 SHAPE_SCALE = lower(excellent=0.05, good=0.10, fair=0.20, poor=0.35, critical=1)
@@ -24,42 +24,46 @@ WORST_COLUMN = Definition(
     label="Worst column",
     description="The largest difference between a real and a synthetic column that chance cannot explain.",
     formula="Per column, the Kolmogorov-Smirnov statistic for numbers and dates or the total variation for "
-    "categories (those under 20 real rows pooled), and the difference in the share of nulls. The value is the "
-    "largest of those that exceed their own noise, or the largest of all when none does. A column that has "
-    "gone constant or all null counts as 1, unless Fisher's exact test explains it.",
+    "categories (those under 20 real rows pooled), and the difference in the share of nulls. The value is "
+    "the largest of those that exceed their own noise, or the largest of all when none does. A column that "
+    "has gone constant or all null counts as 1, unless Fisher's exact test explains it. Because pooling can "
+    "hide them, two more distances count: the share of cells that cannot be read, and the share of rows that "
+    "crowd into rare or invented categories beyond what the real ones allow. Noise is 99.9% over all "
+    "columns. Up to 200,000 rows a side, and every row where those leave a column almost empty or constant.",
     scale=SHAPE_SCALE,
     weight=3,
     caps="poor",
 )
 
 
-class Shape(NamedTuple):
-    position: int
-    axis: Axis
-    gap: Gap
+MAX_ROWS = 200_000
+# A column with fewer filled cells in the sample is measured on every row.
+SPARSE_BELOW = 1000
 
-    @property
-    def band(self) -> Band:
-        return SHAPE_SCALE.grade(self.gap.distance)[0]
+
+class Shape(NamedTuple):
+    """`gap` is None for a column that is null, or one and the same value, on both sides."""
+
+    axis: Axis
+    gap: Gap | None
+    data: Bars | Histogram | Timeline
 
 
 def measure(comparison: Comparison) -> GroupResult:
-    shapes = [shape for position in range(len(comparison.axes)) if (shape := _shape(comparison, position))]
-    shapes.sort(key=lambda shape: _severity(shape.gap), reverse=True)
-    findings = [
-        Finding(
-            "critical",
-            WORST_COLUMN.key,
-            f"{label.capitalize()} in the synthetic table only: {listed(names)}.",
-        )
-        for label in ("all null", "constant")
-        if (names := [shape.axis.name for shape in shapes if shape.gap.measure == label])
-    ]
+    samples = zip(*(t.head(MAX_ROWS).values for t in (comparison.real, comparison.synthetic)), strict=True)
+    shapes = [_shape(comparison, position, *sides) for position, sides in enumerate(samples)]
+    shapes.sort(key=lambda shape: _severity(shape.gap) if shape.gap else (False, -1), reverse=True)
+    gaps = {shape.axis.name: shape.gap for shape in shapes if shape.gap}
+    texts = []
+    if names := [name for name, gap in gaps.items() if gap.measure == "all null"]:
+        texts.append(f"All null in the synthetic table only: {listed(names)}.")
+    if names := [name for name, gap in gaps.items() if gap.measure == "constant"]:
+        texts.append(f"Constant in the synthetic table only: {listed(names)}.")
     return GroupResult(
-        metrics=[_worst_column(shapes)],
+        metrics=[_worst_column(gaps)],
         tables={"column_shapes": _table(shapes)},
-        figures=[_figure(comparison, shape) for shape in shapes],
-        findings=findings,
+        figures=[_figure(shape) for shape in shapes],
+        findings=[Finding("critical", WORST_COLUMN.key, text) for text in texts],
     )
 
 
@@ -67,74 +71,91 @@ def _severity(gap: Gap) -> tuple[bool, float]:
     return gap.beyond_noise, gap.distance
 
 
-def _shape(comparison: Comparison, position: int) -> Shape | None:
-    """None for a column that is null on both sides."""
-    axis, alpha = comparison.axes[position], ALPHA / len(comparison.axes)
-    real, synthetic = comparison.real.values[position], comparison.synthetic.values[position]
-    if np.isnan(real).all() and np.isnan(synthetic).all():
-        return None
+def _band(gap: Gap) -> Band:
+    return SHAPE_SCALE.grade(gap.distance)[0]
+
+
+def _shape(comparison: Comparison, position: int, real: Floats, synthetic: Floats) -> Shape:
+    if any(len(side) < SPARSE_BELOW or not np.ptp(side) for side in map(present, (real, synthetic))):
+        real, synthetic = comparison.real.column(position), comparison.synthetic.column(position)
+    axis = comparison.axes[position]
+    return Shape(axis, _gap(comparison, axis, real, synthetic), distribution(axis, real, synthetic))
+
+
+def _gap(comparison: Comparison, axis: Axis, real: Floats, synthetic: Floats) -> Gap | None:
+    alpha = ALPHA / len(comparison.axes)
     if label := collapse(real, synthetic, alpha):
-        return Shape(position, axis, Gap(label, 1.0, 0.0, 0.0))
+        return Gap(label, 1.0, 0.0, 0.0)
     gaps = column_gaps(axis, real, synthetic, alpha)
+    if axis.categorical and (crowding := _crowding(present(real), present(synthetic), alpha)):
+        gaps.append(crowding)
     # Unreadable cells are held as null, and must not pass for the real table's nulls.
-    unread = [
-        len(table.misfits.get(axis.name, ())) for table in (comparison.real_table, comparison.synthetic_table)
-    ]
-    if (excess := unread[1] / len(synthetic) - unread[0] / len(real)) > 0 and not unread[0]:
-        gaps.append(Gap("unreadable cells", excess, 0.0, 0.0))
-    return Shape(position, axis, max(gaps, key=_severity))
+    unread = len(comparison.synthetic_table.misfits.get(axis.name, ()))
+    if unread and axis.name not in comparison.real_table.misfits:
+        gaps.append(Gap("unreadable cells", unread / len(comparison.synthetic), 0.0, 0.0))
+    worst = max(gaps, key=_severity)
+    return worst if axis.varies or worst.distance else None
 
 
-def _worst_column(shapes: list[Shape]) -> Metric:
-    if not shapes:
-        return WORST_COLUMN.not_applicable("Every column is null.")
-    worst = shapes[0]
-    red = [shape.axis.name for shape in shapes if shape.gap.beyond_noise and is_red(shape.band)]
+def _crowding(real: Floats, synthetic: Floats, alpha: float) -> Gap | None:
+    """The share of synthetic rows that rare and invented categories hold beyond any that chance allows."""
+    if not len(real) or not len(synthetic):
+        return None
+    known = np.bincount(real.astype(int))
+    offered = np.bincount(np.minimum(synthetic, len(known)).astype(int), minlength=len(known) + 1)
+    # Fresh rows bring new categories about as often as real rows hold one of the rarest.
+    held = np.append(known, known[known < RARE_BELOW].sum())
+    rare = np.append(known < POOLED_BELOW, True)
+    pooled = (held + offered) / (len(real) + len(synthetic))
+    slack = z_score(len(held), alpha) * share_error(pooled.clip(max=1), len(real), len(synthetic))
+    excess = offered / len(synthetic) - held / len(real)
+    crowded = rare & (excess > slack)
+    return Gap("rare categories", float(excess[crowded].sum()), 0.0, 0.0) if crowded.any() else None
+
+
+def _worst_column(gaps: dict[str, Gap]) -> Metric:
+    if not gaps:
+        return WORST_COLUMN.not_applicable("Every column is null or constant on both sides.")
+    column, worst = next(iter(gaps.items()))
+    red = [name for name, gap in gaps.items() if gap.beyond_noise and is_red(_band(gap))]
     return WORST_COLUMN.measured(
-        worst.gap.distance,
-        noise=Noise(worst.gap.expected, 0.0, worst.gap.limit).clipped(),
-        within_noise=not worst.gap.beyond_noise,
-        columns=red or [worst.axis.name],
-        detail={"column": worst.axis.name, "measure": worst.gap.measure},
+        worst.distance,
+        noise=Noise(worst.expected, 0.0, worst.limit).clipped(),
+        within_noise=not worst.beyond_noise,
+        columns=red or [column],
+        detail={"column": column, "measure": worst.measure},
     )
 
 
 def _table(shapes: list[Shape]) -> Table:
+    def cells(gap: Gap | None) -> list[Cell]:
+        if gap is None:
+            return ["not applicable", None, None, None]
+        return [gap.measure, gap.distance, gap.expected, not gap.beyond_noise]
+
     return Table(
         columns=["column", "kind", "measure", "distance", "reference", "within noise"],
-        rows=[
-            plain([axis.name, axis.kind, gap.measure, gap.distance, gap.expected, not gap.beyond_noise])
-            for _, axis, gap in shapes
-        ],
-        bands=[[None, None, None, shape.band, None, None] for shape in shapes],
-        caption="Distance between each real and synthetic column, worst first: 0 is the same distribution and "
-        "1 is no overlap. The reference is what a fresh sample of real rows gets.",
+        rows=[plain([axis.name, axis.kind, *cells(gap)]) for axis, gap, _ in shapes],
+        bands=[[None, None, None, _band(gap) if gap else None, None, None] for _, gap, _ in shapes],
+        caption="Distance between each real and synthetic column, worst first: 0 is the same distribution "
+        "and 1 is no overlap. The reference is what a fresh sample of real rows gets.",
     )
 
 
-def _figure(comparison: Comparison, shape: Shape) -> Figure:
-    axis, gap = shape.axis, shape.gap
-    real, synthetic = comparison.real.values[shape.position], comparison.synthetic.values[shape.position]
-    data = _distribution(axis, real, synthetic)
+def _figure(shape: Shape) -> Figure:
+    axis, gap, data = shape
+    if gap is None:
+        caption = "Null or constant on both sides."
+    elif gap.beyond_noise:
+        caption = f"Distance {gap.distance:.3f} ({gap.measure})."
+    else:
+        caption = f"Distance {gap.distance:.3f} ({gap.measure}), within noise."
     return Figure(
         id=f"dist_{axis.name}",
         kind="categorical" if isinstance(data, Bars) else "numeric",
         group="quality",
         title=axis.name,
-        caption=f"Distance {gap.distance:.3f} ({gap.measure}){'' if gap.beyond_noise else ', within noise'}.",
+        caption=caption,
         data=data,
         column=axis.name,
     )
-
-
-def _distribution(axis: Axis, real: Floats, synthetic: Floats) -> Bars | Histogram | Timeline:
-    if axis.categorical:
-        return charts.category_bars(axis, real, synthetic)
-    if len(present(real)) < 2 * RARE_BELOW:
-        counts = [np.bincount(np.isnan(values), minlength=2) for values in (real, synthetic)]
-        return charts.bars(["(any value)", "(null)"], *counts)
-    if axis.kind == "numeric":
-        return charts.histogram(real, synthetic, "")
-    by_day = charts.histogram(real // SECONDS_PER_DAY, synthetic // SECONDS_PER_DAY, "")
-    starts = [charts.iso_date(day * SECONDS_PER_DAY) for day in by_day.edges[:-1]]
-    return Timeline(starts, by_day.series, "share of rows")

@@ -19,8 +19,8 @@ SENSITIVE_LEAKAGE = Definition(
     label="Sensitive leakage",
     description="Share of real sensitive values that appear in the synthetic table. One is enough to block.",
     formula="Sensitive values are those of `sensitive` columns, the e-mail addresses and phone, card and "
-    "account numbers in real text, and e-mail addresses in any other column, when fewer than 5 real rows hold "
-    "them. They are matched as whole words in any letter case. The value is the largest share that one "
+    "account numbers in real text, and e-mail addresses in any other column, when fewer than 5 real rows "
+    "hold them. They are matched as whole words in any letter case. The value is the largest share that one "
     "synthetic column gives away. A column that is sensitive only by inference counts replay beyond chance.",
     scale=lower(excellent=0, critical=1),
     weight=2,

@@ -19,8 +19,8 @@ HEADINGS = [
     "vocabulary, synthetic",
 ]
 CAPTION = (
-    "Novelty is the share of synthetic texts that are no real text, and leakage the share of sensitive values "
-    "found in them. Words are per text. Vocabulary is distinct words per word, at equal word counts."
+    "Novelty is the share of synthetic texts that are no real text, and leakage the share of sensitive "
+    "values found in them. Words are per text. Vocabulary is distinct words per word, at equal word counts."
 )
 
 

@@ -2,33 +2,40 @@
 
 import numpy as np
 
-from synth_gate.metrics.boosting import fit
+from synth_gate.metrics.boosting import shuffling_losses
 from synth_gate.metrics.chance import around, z_score
 from synth_gate.metrics.comparison import Comparison
-from synth_gate.metrics.definition import Definition, GroupResult, plain
+from synth_gate.metrics.definition import Definition, GroupResult, Noise, listed, plain
 from synth_gate.metrics.utility.skill import Skill, skill_of
-from synth_gate.metrics.utility.task import Rows, Task, choose_task
+from synth_gate.metrics.utility.task import Task, choose_task
+from synth_gate.metrics.utility.trial import Trial
 from synth_gate.model.bands import higher
-from synth_gate.model.evaluation import Table
+from synth_gate.model.evaluation import Finding, Metric, Table
 
 UTILITY_RATIO = Definition(
     key="utility_ratio",
     score="utility",
     label="Utility ratio",
     description="How much of a real-trained model's skill a synthetic-trained model reaches on real rows.",
-    formula="(TSTR AUC - 0.5) / (TRTR AUC - 0.5), for boosted trees trained on equally many synthetic or real "
-    "rows and tested on real ones. Several classes use the one-against-rest AUC weighted by class size, and a "
-    "numeric target uses TSTR R² / TRTR R². Not applicable when TRTR AUC is under 0.55 (R² under 0.1) or "
-    "within chance. Points are 100 times the ratio, from 0 to 100. Only where the test is so coarse that a "
-    "fresh real sample could fall to 0.8 does a ratio within noise earn all 100.",
+    formula="(TSTR AUC - 0.5) / (TRTR AUC - 0.5), for boosted trees trained on equally many synthetic or "
+    "real rows (up to `sample_size`, on the 64 columns most associated with the target) and tested on real "
+    "ones: the control set, or else a third of the real rows, and each third in turn under 6,000 rows. "
+    "Several classes use the one-against-rest AUC weighted by class size, and a numeric target uses max(0, "
+    "TSTR R²) / TRTR R². With no target declared, it is the categorical column that the others predict best, "
+    "apart from those that recode another column or are recoded by one and, beyond 64 columns, those with an "
+    "AUC over 0.98. Not applicable when TRTR AUC is under 0.55 (R² under 0.1), or when the real rows are too "
+    "few to tell a useless model from a good one. Points are 100 times the ratio, from 0 to 100. Only where "
+    "the test is so coarse that a fresh real sample could fall to 0.8 does a ratio within noise earn all "
+    "100.",
     scale=higher(excellent=0.8, fair=0.6, poor=0.4, critical=0),
     weight=1,
     points_are_percent=True,
 )
 METRICS = [UTILITY_RATIO]
 
-TREES = 30
-TEST_SHARE = 0.3
+MIN_ROWS = 10
+MIN_SKILL = 0.1
+EXCELLENT = 0.8
 # Two fair training sets differ too, which the error of the test rows does not show.
 TRAINING_NOISE = 1.5
 
@@ -37,27 +44,42 @@ def measure(comparison: Comparison) -> GroupResult:
     task = choose_task(comparison)
     if isinstance(task, str):
         return GroupResult([UTILITY_RATIO.not_applicable(task)])
-    real_train, real_test, synthetic_train, synthetic_test = _split(comparison, task)
-    if min(len(real_train.target), len(real_test.target)) < 10:
+    trial = Trial(comparison, task)
+    if min(trial.train_rows, len(trial.real_test.target)) < MIN_ROWS:
         return GroupResult([UTILITY_RATIO.not_applicable("Too few real rows have a value for the target.")])
-    skills = {}
-    for trained_on, train in (("R", real_train), ("S", synthetic_train)):
-        predict = fit(train.features, task.categorical, train.target, task.classes, TREES)
-        for tested_on, test in (("R", real_test), ("S", synthetic_test)):
-            predicted = predict(test.features) if len(test.target) else np.empty((0, max(1, task.classes)))
-            skills[f"T{trained_on}T{tested_on}"] = skill_of(test.target, predicted, task.classes)
-    trtr, tstr = skills["TRTR"], skills["TSTR"]
-    result = GroupResult(
+    skills = trial.skills()
+    metric, findings = _ratio(comparison, trial, skills["TRTR"], skills["TSTR"]), []
+    if (
+        metric.value is not None
+        and metric.value <= EXCELLENT
+        and not metric.within_noise
+        and metric.columns[1:]
+    ):
+        text = (
+            f"A model trained on synthetic rows misses what the real ones tell about “{task.name}” through "
+            f"{listed(metric.columns[1:])}."
+        )
+        findings.append(Finding("warning", UTILITY_RATIO.key, text))
+    return GroupResult(
+        metrics=[metric],
         tables={"utility_models": _table(task, skills)},
-        sample_sizes={"utility_train": len(real_train.target), "utility_test": len(real_test.target)},
+        findings=findings,
+        sample_sizes={"utility_train": trial.train_rows, "utility_test": len(trial.real_test.target)},
     )
-    if trtr.above_chance < max(0.1, z_score() * float(np.linalg.norm(trtr.errors))):
+
+
+def _ratio(comparison: Comparison, trial: Trial, trtr: Skill, tstr: Skill) -> Metric:
+    task = trial.task
+    if trtr.above_chance < max(MIN_SKILL, z_score() * float(np.linalg.norm(trtr.errors))):
         reason = f"Even real rows do not clearly predict “{task.name}”, so there is no task."
-        result.metrics.append(UTILITY_RATIO.not_applicable(reason))
-        return result
-    ratio = tstr.above_chance / trtr.above_chance
-    error = TRAINING_NOISE * float(np.linalg.norm(trtr.errors - tstr.errors)) / trtr.above_chance
-    noise = around(1.0, error)
+        return UTILITY_RATIO.not_applicable(reason)
+    ratio, noise = tstr.above_chance / trtr.above_chance, _noise(trtr, tstr)
+    if noise.low <= EXCELLENT:
+        # A bad model disagrees with the real one on many rows, and must not be excused by its own noise.
+        noise = _noise(trtr, trial.resampled_skill(comparison.rng("utility")))
+    if noise.low <= 0:
+        reason = f"There are too few real rows to tell a useless model of “{task.name}” from a good one."
+        return UTILITY_RATIO.not_applicable(reason)
     name = "auc" if task.classes else "r2"
     detail = {
         "target": task.name,
@@ -67,32 +89,34 @@ def measure(comparison: Comparison) -> GroupResult:
         "tstr_over_trtr": tstr.headline / trtr.headline,
         "tested_on": "control" if comparison.control else "real",
     }
-    within_noise = noise.low <= min(0.8, ratio)
-    result.metrics.append(
-        UTILITY_RATIO.measured(
-            ratio, noise=noise, within_noise=within_noise, columns=[task.name], detail=detail
-        )
+    return UTILITY_RATIO.measured(
+        ratio,
+        noise=noise,
+        within_noise=noise.low <= min(EXCELLENT, ratio),
+        columns=[task.name, *(_missed_columns(comparison, trial) if ratio <= EXCELLENT else [])],
+        detail=detail,
     )
-    return result
 
 
-def _split(comparison: Comparison, task: Task) -> tuple[Rows, Rows, Rows, Rows]:
-    limit = comparison.sample_size
+def _noise(trtr: Skill, other: Skill) -> Noise:
+    return around(1.0, TRAINING_NOISE * float(np.linalg.norm(trtr.errors - other.errors)) / trtr.above_chance)
 
-    def halves(rows: Rows) -> tuple[Rows, Rows]:
-        tested = min(limit, round(TEST_SHARE * len(rows.target)))
-        return rows.part(tested, tested + limit), rows.part(0, tested)
 
-    real = task.rows(comparison.real, 4 * limit)
-    synthetic_train, synthetic_test = halves(task.rows(comparison.synthetic, 4 * limit))
-    if comparison.control:
-        real_train, real_test = real.part(0, limit), task.rows(comparison.control, limit)
-    else:
-        real_train, real_test = halves(real)
-    # A smaller table is not a worse one. Rows that lost their target are, so those do not count here.
-    expected = len(comparison.synthetic) * (1 - TEST_SHARE) * task.filled_share
-    size = min(len(real_train.target), round(expected))
-    return real_train.part(0, size), real_test, synthetic_train.part(0, size), synthetic_test
+def _missed_columns(comparison: Comparison, trial: Trial) -> list[str]:
+    """The columns that help the real-trained model most, beyond what they do for the other."""
+    task, (features, target) = trial.task, trial.folds[0].test
+    real, synthetic = (
+        shuffling_losses(
+            predict,
+            features,
+            lambda rows, predicted: skill_of(target[rows], predicted, task.classes).headline,
+            comparison.rng("utility columns"),
+        )
+        for predict in (trial.real_models[0], trial.synthetic_model)
+    )
+    missed = real - synthetic
+    ranked = np.argsort(-missed, kind="stable")[:3]
+    return [comparison.names[task.inputs[position]] for position in ranked if missed[position] > 0.005]
 
 
 def _table(task: Task, skills: dict[str, Skill]) -> Table:
@@ -101,5 +125,7 @@ def _table(task: Task, skills: dict[str, Skill]) -> Table:
         columns=["model", *headings],
         rows=[plain([name, *(skill.scores.get(h) for h in headings)]) for name, skill in skills.items()],
         bands=[[None] * (len(headings) + 1) for _ in skills],
-        caption=f"Predicting “{task.name}”. T is train on, then test on; R is real and S is synthetic.",
+        caption=f"Models that predict “{task.name}”. TRTR is trained and tested on real rows, and TSTR is "
+        "trained on synthetic rows and tested on real ones: utility compares those two. TRTS and TSTS are "
+        "the same two models, tested on synthetic rows.",
     )

@@ -1,0 +1,76 @@
+"""Which rows the utility models are trained and tested on."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from synth_gate.metrics.boosting import Predict, fit
+from synth_gate.metrics.comparison import Comparison
+from synth_gate.metrics.utility.skill import Skill, skill_of
+from synth_gate.metrics.utility.task import Rows, Task
+
+TREES = 30
+FOLDS = 3
+# With fewer real rows and no control set, every fold is tested in turn.
+ROTATED_BELOW = 6000
+
+
+class Fold(NamedTuple):
+    train: Rows
+    test: Rows
+
+
+class Trial:
+    """Models trained on equally many real and synthetic rows."""
+
+    def __init__(self, comparison: Comparison, task: Task) -> None:
+        self.task, limit = task, comparison.sample_size
+        real, synthetic = (task.rows(table, 2 * limit) for table in (comparison.real, comparison.synthetic))
+        if comparison.control:
+            folds = [Fold(real, task.rows(comparison.control, limit))]
+        else:
+            folds = _folds(real, FOLDS if len(real.target) < ROTATED_BELOW else 1)
+        # A smaller table is not a worse one. Rows that lost their target are, so those do not count here.
+        offered = round(len(comparison.synthetic) * task.filled_share * (1 - 1 / FOLDS))
+        self.train_rows = min(limit, offered, *(len(fold.train.target) for fold in folds))
+        self.folds = [Fold(train.take(slice(self.train_rows)), test) for train, test in folds]
+        self.real_test = Rows(*map(np.concatenate, zip(*(fold.test for fold in folds), strict=True)))
+        train, self._synthetic_test = _folds(synthetic, 1)[0]
+        self._synthetic_train = train.take(slice(self.train_rows))
+
+    @cached_property
+    def real_models(self) -> list[Predict]:
+        return [self._fit(fold.train) for fold in self.folds]
+
+    @cached_property
+    def synthetic_model(self) -> Predict:
+        return self._fit(self._synthetic_train)
+
+    def skills(self) -> dict[str, Skill]:
+        def skill(predict: Predict, test: Rows) -> Skill:
+            return skill_of(test.target, predict(test.features), self.task.classes)
+
+        return {
+            "TRTR": self._out_of_fold(self.real_models),
+            "TRTS": skill(self.real_models[0], self._synthetic_test),
+            "TSTR": skill(self.synthetic_model, self.real_test),
+            "TSTS": skill(self.synthetic_model, self._synthetic_test),
+        }
+
+    def resampled_skill(self, rng: np.random.Generator) -> Skill:
+        """TRTR again, with the real training rows drawn with replacement."""
+        draws = (fold.train.take(rng.integers(self.train_rows, size=self.train_rows)) for fold in self.folds)
+        return self._out_of_fold([self._fit(rows) for rows in draws])
+
+    def _fit(self, rows: Rows) -> Predict:
+        return fit(rows.features, self.task.categorical, rows.target, self.task.classes, TREES)
+
+    def _out_of_fold(self, models: list[Predict]) -> Skill:
+        predicted = [predict(fold.test.features) for predict, fold in zip(models, self.folds, strict=True)]
+        return skill_of(self.real_test.target, np.concatenate(predicted), self.task.classes)
+
+
+def _folds(rows: Rows, count: int) -> list[Fold]:
+    turns = np.arange(len(rows.target)) % FOLDS
+    return [Fold(rows.take(turns != turn), rows.take(turns == turn)) for turn in range(count)]
