@@ -168,8 +168,18 @@ def _best_split(
 def _add(
     codes: Ints, column: Ints, right: Bools, child: Ints, value: Floats, rate: float, out: Floats
 ) -> None:
+    # All rows step down together, because a branch per row would mostly be mispredicted.
+    nodes, moving = np.empty(len(codes), np.uint8), True
     for row in range(len(codes)):
-        node = 0
-        while child[node]:
-            node = child[node] + right[node, codes[row, column[node]]]
-        out[row] += rate * value[node]
+        nodes[row] = 0
+    while moving:
+        moving = False
+        for row in range(len(codes)):
+            node = nodes[row]
+            below = max(
+                node, child[node] + right[node, codes[row, np.uint64(column[node])]] * (child[node] > 0)
+            )
+            nodes[row] = below
+            moving |= child[np.uint8(below)] > 0
+    for row in range(len(codes)):
+        out[row] += rate * value[nodes[row]]

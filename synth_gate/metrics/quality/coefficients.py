@@ -89,4 +89,4 @@ def _add_groups(values: Floats, filled: Bools, pairs: Ints, sums: Floats) -> Non
 def correlation_ratio(sums: Floats) -> Floats:
     rows, totals, squares = sums.sum(axis=2)
     between = _ratio(sums[1] ** 2, sums[0]).sum(axis=1) - _ratio(totals**2, rows)
-    return np.sqrt(_ratio(between, _spread(squares, totals, rows)).clip(0, 1))
+    return np.asarray(np.sqrt(_ratio(between, _spread(squares, totals, rows)).clip(0, 1)))
