@@ -1,6 +1,8 @@
 """The options of every command that writes a report."""
 
 import argparse
+from collections.abc import Iterable
+from pathlib import Path
 
 from synth_gate.language import LANGUAGES
 
@@ -14,3 +16,11 @@ def add_language(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--language", choices=LANGUAGES, default="en", help="language of the reports (default: en)"
     )
+
+
+def add_charts(parser: argparse.ArgumentParser, explanation: str) -> None:
+    parser.add_argument("--charts", choices=("png", "svg"), help=explanation)
+
+
+def announce(written: Iterable[Path]) -> None:
+    print(f"Wrote {', '.join(map(str, written))}")

@@ -21,8 +21,11 @@ def settings(meta: Meta) -> dict[str, Facts]:
         wording.VERSION(): meta.library_version,
         wording.SCHEMA(): meta.schema_version,
     }
-    samples: Facts = {formats.heading(key): size for key, size in meta.sample_sizes.items()}
-    return {wording.SYNTHESIS(): synthesis, wording.EVALUATION(): run, wording.SAMPLE_SIZES(): samples}
+    # Of several tables' sizes, which are named table.sample, the largest is kept.
+    sizes = sorted(meta.sample_sizes.items(), key=lambda item: item[1])
+    samples: Facts = {formats.heading(key.rpartition(".")[2]): size for key, size in sizes}
+    sizes_title = wording.LARGEST_SAMPLES() if meta.tables else wording.SAMPLE_SIZES()
+    return {wording.SYNTHESIS(): synthesis, wording.EVALUATION(): run, sizes_title: samples}
 
 
 def fingerprints(meta: Meta) -> Facts:

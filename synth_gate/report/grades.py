@@ -1,6 +1,6 @@
 """How a band, a severity or a verdict is signalled: by a colour, a sign and a word together."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from synth_gate.model.bands import COLOURS, POINTS, Band, Colour
 from synth_gate.model.evaluation import Finding, Gate, Metric, Reason, Score, Severity
@@ -20,6 +20,10 @@ class Grade(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.sign} {self.word}"
+
+    @property
+    def is_alarm(self) -> bool:
+        return self.colour in ("amber", "red")
 
 
 class Note(NamedTuple):
@@ -52,7 +56,21 @@ def of_score(score: Score) -> Grade:
 
 
 def of_gate(gate: Gate) -> Grade:
-    return _grade("green" if gate.passed else "red", wording.VERDICTS[gate.passed]())
+    return of_verdict(gate.passed)
+
+
+def of_verdict(passed: bool) -> Grade:
+    return _grade("green" if passed else "red", wording.VERDICTS[passed]())
+
+
+def of_mark(mark: Literal["best", "tied"]) -> Grade:
+    if mark == "best":
+        return Grade("green", "★", wording.BEST())
+    return Grade("grey", NOISE_SIGN, wording.WITHIN_NOISE())
+
+
+def of_fall() -> Grade:
+    return Grade("amber", "↓", wording.FELL())
 
 
 def of_reason(reason: Reason) -> Grade:

@@ -67,4 +67,4 @@ def _text(table: str, cell: Cell) -> str:
 
 
 def _is_flagged(row: Row) -> bool:
-    return any(cell.grade and cell.grade.colour in ("amber", "red") for cell in row)
+    return any(cell.grade and cell.grade.is_alarm for cell in row)

@@ -1,16 +1,24 @@
-"""An evaluation as GitHub-flavoured markdown, for the Dagster UI."""
+"""An evaluation as GitHub-flavoured markdown, for the Dagster UI, a pull request or a chat."""
 
 import re
 import string
 from base64 import b64encode
 from collections.abc import Iterable, Sequence
 
+from synth_gate.language import speaking
 from synth_gate.model.evaluation import Evaluation, Finding, Metric
 from synth_gate.report import formats, grades, phrases, wording
+from synth_gate.report.advice import next_steps
+from synth_gate.report.grades import Note
 from synth_gate.report.ranking import most_telling
+from synth_gate.report.sections import score_grid
 from synth_gate.report.svg import figure_svg
+from synth_gate.report.translation import translated
 
-_BACKSLASHED = {ord(mark): f"\\{mark}" for mark in string.punctuation}
+MAX_NOTES = 20
+# A chat shows the backslashes, so marks that mean nothing inside a line go without.
+_BACKSLASHED = {ord(mark): f"\\{mark}" for mark in set(string.punctuation) - set(".,;'%?/()-\"")}
+_LIST_START = re.compile(r"^(\d*)([.)-])(?=[ -]|$)")
 _ADDRESS_CHARACTERS = re.compile(r"([\w.+%/:@?=&#~-]+)")
 _LINKED = re.compile(r"://|www\.|@", re.IGNORECASE)
 
@@ -18,16 +26,30 @@ _LINKED = re.compile(r"://|www\.|@", re.IGNORECASE)
 def escape(text: str) -> str:
     """Markdown that shows `text` literally, on one line, in a paragraph or in a table cell."""
     # Renderers link addresses after they have undone backslashes, so only a code span stops them.
-    return "".join(
+    inline = "".join(
         f"`{piece}`" if _LINKED.search(piece) else piece.translate(_BACKSLASHED)
         for piece in _ADDRESS_CHARACTERS.split(formats.visible(text).strip())
     )
+    return _LIST_START.sub(r"\1\\\2", inline.replace("\\: ", ": "))
+
+
+def summary_markdown(evaluation: Evaluation, *, language: str = "en") -> str:
+    """The PDF's first page."""
+    with speaking(language):
+        evaluation = translated(evaluation)
+        heading = f"## {escape(phrases.title(evaluation.meta))}"
+        parts = [heading, phrases.inputs(evaluation.meta), scorecard_markdown(evaluation)]
+        steps = (f"{number}. {escape(step)}" for number, step in enumerate(next_steps(evaluation), start=1))
+        parts += [f"#### {wording.NEXT_STEPS()}", "\n".join(steps)]
+        if findings := phrases.further_findings(evaluation):
+            parts += [f"#### {wording.ATTENTION()}", findings_markdown(findings)]
+        return "\n\n".join(parts) + "\n"
 
 
 def scorecard_markdown(evaluation: Evaluation) -> str:
     """The verdict, its reasons and the scores."""
     gate = evaluation.gate
-    reasons = "\n".join(f"- **{grades.of_reason(reason)}** {escape(reason.text)}" for reason in gate.reasons)
+    reasons = _list([Note(grades.of_reason(reason), reason.text) for reason in gate.reasons])
     scores = _table(
         [wording.SCORE(), wording.VALUE(), wording.BAND(), wording.THRESHOLD(), wording.REMARKS()],
         (
@@ -41,12 +63,21 @@ def scorecard_markdown(evaluation: Evaluation) -> str:
             for score in evaluation.scores
         ),
     )
-    return "\n\n".join(filter(None, [f"### {grades.of_gate(gate)}", escape(gate.text), reasons, scores]))
+    parts = [f"### {grades.of_gate(gate)}", escape(gate.text), reasons, scores]
+    if per_table := score_grid(evaluation):
+        rows = (
+            [f"{cell.grade.sign} {cell.text}" if cell.grade else escape(cell.text) for cell in row]
+            for row in per_table.rows
+        )
+        parts += [
+            _table([escape(heading) for heading in per_table.headings], rows),
+            escape(per_table.caption),
+        ]
+    return "\n\n".join(filter(None, parts))
 
 
 def findings_markdown(findings: Iterable[Finding]) -> str:
-    items = [f"- **{grades.of_finding(finding)}** {escape(finding.text)}" for finding in findings]
-    return "\n".join(items) or wording.NO_FINDINGS()
+    return _list([Note(grades.of_finding(f), f.text) for f in findings]) or wording.NO_FINDINGS()
 
 
 def metrics_markdown(metrics: Iterable[Metric]) -> str:
@@ -72,6 +103,13 @@ def _metric_row(metric: Metric) -> list[str]:
         _joined(phrases.reference(metric), phrases.interval(metric)),
         escape(phrases.explanation(metric)),
     ]
+
+
+def _list(notes: list[Note]) -> str:
+    items = [f"- **{note.grade}** {escape(note.text)}" for note in notes[:MAX_NOTES]]
+    if len(notes) > MAX_NOTES:
+        items.append(f"- {wording.MORE(count=formats.count(len(notes) - MAX_NOTES))}")
+    return "\n".join(items)
 
 
 def _joined(*parts: str) -> str:

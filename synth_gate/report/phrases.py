@@ -1,16 +1,19 @@
 """What the renderers say about a run, a score or a metric, so that they all say the same."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 
-from synth_gate.model.evaluation import Evaluation, Finding, Meta, Metric, Score
+from synth_gate.model.evaluation import Evaluation, Finding, Meta, Metric, Score, TableMeta
 from synth_gate.model.figures import Edge, Figure, HeatMaps, Node
 from synth_gate.report import formats, wording
 
 
-def inputs(meta: Meta) -> str:
+def inputs(meta: Meta | TableMeta) -> str:
     parts = [wording.ROWS[role](rows=formats.count(rows)) for role, rows in meta.rows.items()]
     if "control" not in meta.rows:
         parts.append(wording.NO_CONTROL())
+    if isinstance(meta, Meta) and meta.tables:
+        parts.append(wording.TABLE_COUNT(tables=formats.count(len(meta.tables))))
     return " · ".join([*parts, wording.COLUMNS(columns=formats.count(meta.columns))])
 
 
@@ -26,7 +29,8 @@ def caveat(evaluation: Evaluation, score: Score) -> str:
     if score.capped_by:
         labels = {metric.key: metric.label for metric in evaluation.metrics}
         label = labels.get(score.capped_by, score.capped_by)
-        notes.append(wording.CAPPED(metric=f"“{label}”", mean=formats.points(score.uncapped)))
+        phrase = wording.CAPPED if score.capped_in is None else wording.CAPPED_IN
+        notes.append(phrase(metric=f"“{label}”", table=score.capped_in, mean=formats.points(score.uncapped)))
     if any(reason.blocker and reason.score == score.key for reason in evaluation.gate.reasons):
         notes.append(wording.BLOCKED())
     return " ".join(notes)
@@ -86,6 +90,15 @@ def comparison(metric: Metric) -> list[str]:
 
 
 def further_findings(evaluation: Evaluation) -> list[Finding]:
-    """The findings that the verdict's reasons do not already state."""
-    reasons = "\n".join(reason.text for reason in evaluation.gate.reasons)
-    return [finding for finding in evaluation.findings if finding.text not in reasons]
+    """The findings that neither the verdict's reasons nor the caption of the scores per table already state."""
+    stated: dict[str | None, str] = defaultdict(str)
+    for reason in evaluation.gate.reasons:
+        stated[reason.table] += f"{reason.text}\n"
+    if "per_table" in evaluation.tables:
+        stated[None] += evaluation.tables["per_table"].caption
+    return [f for f in evaluation.findings if _without_table(f) not in stated[f.table]]
+
+
+def _without_table(finding: Finding) -> str:
+    """A reason puts the score's shortfall between the table's name and the finding's words."""
+    return finding.text if finding.table is None else finding.text.split(f"“{finding.table}”: ", 1)[-1]

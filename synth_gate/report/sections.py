@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from synth_gate.model.evaluation import Evaluation, Metric, Score, TextBlock
 from synth_gate.model.figures import Figure
-from synth_gate.report import formats, wording
+from synth_gate.report import formats, grades, phrases, wording
+from synth_gate.report.grades import Grade
 from synth_gate.report.grid import SCORE_TABLE, Grid, grid_of
 
 ORDER = ["privacy", "text", "quality", "dates", "utility", "referential_integrity"]
@@ -28,6 +29,8 @@ class Section:
     introduction: str = ""
     table: str | None = None
     score: Score | None = None
+    grade: Grade | None = None
+    table_scores: list[Score] = field(default_factory=list)
     metrics: list[Metric] = field(default_factory=list)
     grids: list[Grid] = field(default_factory=list)
     texts: list[TextBlock] = field(default_factory=list)
@@ -37,7 +40,7 @@ class Section:
 def sections_of(evaluation: Evaluation) -> list[Section]:
     """Those that have content: the known groups in their order, any others, then a section per table."""
     groups: defaultdict[str, Section] = defaultdict(Section)
-    tables: defaultdict[str, Section] = defaultdict(Section)
+    tables = defaultdict(Section, {name: Section() for name in evaluation.meta.tables})
 
     def section(group: str, table: str | None) -> Section:
         return groups[group] if table is None else tables[table]
@@ -58,7 +61,7 @@ def sections_of(evaluation: Evaluation) -> list[Section]:
     for key, group in groups.items():
         _introduce(group, key, scores.get(key))
     for name, own in tables.items():
-        own.table, own.title = name, wording.TABLE_TITLE(name=name)
+        _introduce_table(own, name, evaluation)
     return [*(groups[key] for key in dict.fromkeys([*ORDER, *groups]) if key in groups), *tables.values()]
 
 
@@ -72,6 +75,17 @@ def _introduce(section: Section, key: str, score: Score | None) -> None:
     section.score = score
     if score:
         section.title, section.introduction = score.label, score.text.en
+        section.grade = grades.of_score(score)
     else:
         section.title = wording.SECTIONS[key]() if key in wording.SECTIONS else formats.heading(key)
         section.introduction = wording.INTRODUCTIONS[key]() if key in wording.INTRODUCTIONS else ""
+
+
+def _introduce_table(section: Section, name: str, evaluation: Evaluation) -> None:
+    section.table, section.title = name, wording.TABLE_TITLE(name=name)
+    section.grade = grades.of_verdict(all(reason.table != name for reason in evaluation.gate.reasons))
+    section.table_scores = evaluation.table_scores.get(name, [])
+    if meta := evaluation.meta.tables.get(name):
+        section.introduction = (
+            f"{phrases.inputs(meta)}. {wording.PUBLIC_TABLE() if meta.public else ''}".strip()
+        )

@@ -13,7 +13,7 @@ from synth_gate.model.bands import Colour
 from synth_gate.model.evaluation import Evaluation, Metric, Score
 from synth_gate.report import formats, grades, phrases, wording
 from synth_gate.report.grades import Grade
-from synth_gate.report.sections import sections_of
+from synth_gate.report.sections import score_grid, sections_of
 from synth_gate.report.translation import translated
 
 WIDTH = 80
@@ -29,33 +29,35 @@ def scorecard(evaluation: Evaluation, *, language: str = "en") -> RenderableType
 
 
 def _scorecard(evaluation: Evaluation) -> RenderableType:
-    parts: list[RenderableType] = [_metrics(evaluation), _text(wording.TERMINAL_KEY(), "dim"), ""]
+    parts: list[RenderableType] = [_metrics(evaluation), inert(wording.TERMINAL_KEY(), "dim"), ""]
     if findings := phrases.further_findings(evaluation):
-        notes = _notes([(grades.of_finding(finding), finding.text) for finding in findings])
-        parts += [_text(wording.ATTENTION(), "bold"), notes, ""]
+        notes = notes_table([(grades.of_finding(finding), finding.text) for finding in findings])
+        parts += [inert(wording.ATTENTION(), "bold"), notes, ""]
     return Constrain(Group(*parts, _verdict(evaluation)), WIDTH)
 
 
-def _text(text: str, style: str = "") -> Text:
+def inert(text: str, style: str = "") -> Text:
     """rich reads markup in a plain string and never in a `Text`."""
     return Text(formats.visible(text), style, overflow="fold")
 
 
 def _graded(grade: Grade) -> Text:
-    return _text(str(grade), STYLES[grade.colour])
+    return inert(str(grade), STYLES[grade.colour])
 
 
 def _verdict(evaluation: Evaluation) -> Panel:
     gate, grade = evaluation.gate, grades.of_gate(evaluation.gate)
-    parts: list[RenderableType] = [_text(gate.text, "bold"), _text(phrases.inputs(evaluation.meta), "dim")]
+    parts: list[RenderableType] = [inert(gate.text, "bold"), inert(phrases.inputs(evaluation.meta), "dim")]
     parts += ["", _scores(evaluation)]
+    if per_table := score_grid(evaluation):
+        parts += ["", _tables(evaluation), inert(per_table.caption, "dim")]
     if caveats := list(_caveats(evaluation)):
         parts += ["", *caveats]
     if gate.reasons:
-        parts += ["", _notes([(grades.of_reason(reason), reason.text) for reason in gate.reasons])]
+        parts += ["", notes_table([(grades.of_reason(reason), reason.text) for reason in gate.reasons])]
     style = STYLES[grade.colour]
     return Panel(
-        Group(*parts), title=_text(str(grade), f"bold {style}"), title_align="left", border_style=style
+        Group(*parts), title=inert(str(grade), f"bold {style}"), title_align="left", border_style=style
     )
 
 
@@ -64,12 +66,25 @@ def _scores(evaluation: Evaluation) -> Table:
     for score in evaluation.scores:
         threshold = phrases.threshold(evaluation, score)
         table.add_row(
-            _text(score.label, "bold"),
+            inert(score.label, "bold"),
             _bar(score),
-            _text(formats.points(score.value), "bold"),
+            inert(formats.points(score.value), "bold"),
             _graded(grades.of_score(score)),
-            _text(threshold and wording.MUST_EXCEED(threshold=threshold), "dim"),
+            inert(threshold and wording.MUST_EXCEED(threshold=threshold), "dim"),
         )
+    return table
+
+
+def _tables(evaluation: Evaluation) -> Table:
+    columns = [Column(inert(score.label, "bold"), justify="right") for score in evaluation.scores]
+    table = Table(Column(max_width=28), *columns, box=None, pad_edge=False)
+    for name, scores in evaluation.table_scores.items():
+        verdict = grades.of_verdict(evaluation.of_table(name).passed)
+        cells = (
+            inert(f"{grade.sign} {formats.points(score.value)}", STYLES[grade.colour])
+            for score, grade in zip(scores, map(grades.of_score, scores), strict=True)
+        )
+        table.add_row(inert(f"{verdict.sign} {name}", STYLES[verdict.colour]), *cells)
     return table
 
 
@@ -82,15 +97,15 @@ def _bar(score: Score) -> Text:
 def _caveats(evaluation: Evaluation) -> Iterator[Text]:
     for score in evaluation.scores:
         if caveat := phrases.caveat(evaluation, score):
-            yield _text(f"{score.label}: {caveat}")
+            yield inert(f"{score.label}: {caveat}")
 
 
-def _notes(notes: list[tuple[Grade, str]]) -> Table:
+def notes_table(notes: list[tuple[Grade, str]]) -> Table:
     table = Table.grid(Column(no_wrap=True), Column(ratio=1), padding=(0, 1), expand=True)
     for grade, text in notes[:MAX_NOTES]:
-        table.add_row(_graded(grade), _text(text))
+        table.add_row(_graded(grade), inert(text))
     if len(notes) > MAX_NOTES:
-        table.add_row("", _text(wording.MORE(count=formats.count(len(notes) - MAX_NOTES)), "dim"))
+        table.add_row("", inert(wording.MORE(count=formats.count(len(notes) - MAX_NOTES)), "dim"))
     return table
 
 
@@ -104,9 +119,11 @@ def _metrics(evaluation: Evaluation) -> Table:
         padding=(0, 1),
     )
     for section in sections_of(evaluation):
-        if section.metrics:
-            table.add_row("", _text(section.title, "bold underline"))
-        for metric in section.metrics:
+        # Of each table's own metrics, only those that need a look: the means stand above them.
+        metrics = [m for m in section.metrics if m.table is None or grades.of_metric(m).is_alarm]
+        if metrics:
+            table.add_row("", inert(section.title, "bold underline"))
+        for metric in metrics:
             table.add_row(*_metric_row(metric))
     return table
 
@@ -114,11 +131,11 @@ def _metrics(evaluation: Evaluation) -> Table:
 def _metric_row(metric: Metric) -> list[Text]:
     interval = formats.span(metric.interval) if metric.interval else ""
     return [
-        _text(grades.DECISIVE_SIGN * metric.decisive, "dim"),
-        _text(phrases.qualified(metric.label, metric.table), "" if metric.applicable else "dim"),
-        _text(formats.cell(metric.value)),
+        inert(grades.DECISIVE_SIGN * metric.decisive, "dim"),
+        inert(metric.label, "" if metric.applicable else "dim"),
+        inert(formats.cell(metric.value)),
         _graded(grades.of_metric(metric)),
-        _text(
+        inert(
             wording.WITHIN_NOISE() if metric.within_noise else phrases.reference(metric) or interval, "dim"
         ),
     ]

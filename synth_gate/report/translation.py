@@ -6,7 +6,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from synth_gate.language import spoken, translate
-from synth_gate.model.evaluation import Evaluation, Sentence, Table
+from synth_gate.model.evaluation import Evaluation, Score, Sentence, Table
 from synth_gate.model.figures import Bars, Chart, Figure, HeatMaps, Histogram, Panel, Series, Timeline
 
 # Table columns whose cells are our words. Every other cell is a number or a user's name.
@@ -31,10 +31,8 @@ def reworded(evaluation: Evaluation, say: Reword) -> Evaluation:
     return replace(
         evaluation,
         gate=replace(gate, text=say(gate.text), reasons=[replace(r, text=say(r.text)) for r in gate.reasons]),
-        scores=[
-            replace(score, label=say(score.label), text=Sentence(say(score.text.en), score.text.es))
-            for score in evaluation.scores
-        ],
+        scores=[_score(score, say) for score in evaluation.scores],
+        table_scores={name: [_score(s, say) for s in own] for name, own in evaluation.table_scores.items()},
         metrics=[
             replace(m, label=say(m.label), description=say(m.description), reason=m.reason and say(m.reason))
             for m in evaluation.metrics
@@ -43,6 +41,10 @@ def reworded(evaluation: Evaluation, say: Reword) -> Evaluation:
         tables={name: _table(table, say) for name, table in evaluation.tables.items()},
         figures=[_figure(figure, say) for figure in evaluation.figures],
     )
+
+
+def _score(score: Score, say: Reword) -> Score:
+    return replace(score, label=say(score.label), text=Sentence(say(score.text.en), score.text.es))
 
 
 def _table(table: Table, say: Reword) -> Table:

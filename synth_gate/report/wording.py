@@ -40,6 +40,7 @@ SCORE = Phrase("Score")
 THRESHOLD = Phrase("Must exceed")
 MUST_EXCEED = Phrase("must exceed {threshold}")
 CAPPED = Phrase("Capped by {metric}; the uncapped mean is {mean}.")
+CAPPED_IN = Phrase("Capped by {metric} in “{table}”; the uncapped mean is {mean}.")
 BLOCKED = Phrase("Blocks release at any threshold.")
 REASONS = Phrase("Why it failed")
 MORE_REASONS = Phrase("Further reasons")
@@ -86,6 +87,8 @@ INTRODUCTIONS = {
     "dates": Phrase("These metrics count towards Quality. With several date columns, each shows the worst."),
 }
 TABLE_TITLE = Phrase("Table “{name}”")
+PUBLIC_TABLE = Phrase("Declared public, so exempt from privacy.")
+NOT_APPLICABLE_HERE = Phrase("Not applicable to this table: {metrics}.")
 METRIC = Phrase("Metric")
 POINTS = Phrase("Points")
 VALUE = Phrase("Value")
@@ -168,8 +171,31 @@ ROW_COUNT = {
     "control": Phrase("Control rows"),
 }
 SAMPLE_SIZES = Phrase("Sample sizes")
+LARGEST_SAMPLES = Phrase("Largest sample sizes")
 FINGERPRINTS = Phrase("Fingerprints")
 MISSING_GLYPHS = Phrase(
     "Characters that the fonts lack are printed as codes such as \\u540d. To see them, name a font that has "
     "them as fallback_font in the config."
 )
+
+COMPARISON_TITLE = Phrase("Comparison of evaluations")
+RANKING = Phrase("Ranking")
+RANKING_ORDER = Phrase("Runs that passed come first, then the order is by mean score.")
+MARK_KEY = Phrase("★ marks the best, and ≈ what is within noise of it.")
+METRICS = Phrase("Metrics")
+RUN = Phrase("Run")
+VERDICT = Phrase("Verdict")
+BEST = Phrase("best")
+BEST_RUN = Phrase("Of the runs that passed, “{name}” has the highest mean score.")
+NONE_PASSED = Phrase("No run passed.")
+TRADE_OFF = Phrase("Privacy against quality")
+HISTORY_TITLE = Phrase("History of evaluations")
+RUNS = Phrase("Runs")
+TIME = Phrase("Time (UTC)")
+APPROVED = Phrase("APPROVED")
+FELL = Phrase("fell")
+EPOCHS = Phrase("epochs: {count}")
+HISTORY_KEY = Phrase(
+    "Oldest first. ↓ marks a score that fell against the last approved run by more than noise."
+)
+SCORES_OVER_TIME = Phrase("Scores over time (hollow: the run failed)")

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from synth_gate.cli.common import FAILED, PASSED, add_real, add_settings, progress
-from synth_gate.cli.report_options import add_report_options
+from synth_gate.cli.report_options import add_report_options, announce
 from synth_gate.model.config import load_config
 from synth_gate.report.documents import clear_documents, write_documents
 
@@ -46,5 +46,5 @@ def run(options: argparse.Namespace) -> int:
     from synth_gate.report.terminal import scorecard
 
     rich.print(scorecard(evaluation, language=options.language))
-    print(f"Wrote {', '.join(map(str, written))}")
+    announce(written)
     return PASSED if evaluation.gate.passed else FAILED

@@ -4,13 +4,17 @@ from typing import Any
 
 from synth_gate.language import speaking
 from synth_gate.model.evaluation import Evaluation, Metric
-from synth_gate.report import facts
+from synth_gate.model.figures import Figure
+from synth_gate.report import facts, wording
 from synth_gate.report.advice import next_steps
 from synth_gate.report.html.page import fill, page
 from synth_gate.report.plots import plot_of
 from synth_gate.report.sections import score_grid, sections_of
 from synth_gate.report.texts import text_notes
 from synth_gate.report.translation import translated
+
+# Nobody would scroll past more to reach the other figures.
+MANY_COLUMNS = 40
 
 
 def render_html(evaluation: Evaluation, *, language: str = "en") -> str:
@@ -20,7 +24,7 @@ def render_html(evaluation: Evaluation, *, language: str = "en") -> str:
         sections = sections_of(evaluation)
         for section in sections:
             section.metrics.sort(key=_worst_first)
-        helpers = {"facts": facts, "plot_of": plot_of, "text_notes": text_notes}
+        helpers = {"facts": facts, "galleries": _galleries, "plot_of": plot_of, "text_notes": text_notes}
         return page("evaluation.html", sections=sections, **helpers, **_summary(evaluation))
 
 
@@ -32,6 +36,12 @@ def scorecard_html(evaluation: Evaluation, *, language: str = "en") -> str:
 
 def _summary(evaluation: Evaluation) -> dict[str, Any]:
     return {"evaluation": evaluation, "steps": next_steps(evaluation), "per_table": score_grid(evaluation)}
+
+
+def _galleries(figures: list[Figure]) -> list[tuple[str, list[Figure]]]:
+    columns = wording.DISTRIBUTIONS(), [figure for figure in figures if figure.is_distribution]
+    others = wording.FIGURES(), [figure for figure in figures if not figure.is_distribution]
+    return [columns, others] if len(columns[1]) <= MANY_COLUMNS else [others, columns]
 
 
 def _worst_first(metric: Metric) -> tuple[bool, float]:

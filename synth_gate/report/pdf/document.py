@@ -4,12 +4,13 @@ from datetime import datetime
 
 from synth_gate.language import speaking
 from synth_gate.model.evaluation import Evaluation
-from synth_gate.report import formats, grades, phrases, wording
+from synth_gate.report import formats, phrases, wording
 from synth_gate.report.drawing import theme
 from synth_gate.report.pdf import blocks
 from synth_gate.report.pdf.configuration import draw_configuration
 from synth_gate.report.pdf.figures import draw_figures
 from synth_gate.report.pdf.metrics import draw_metrics
+from synth_gate.report.pdf.per_table import draw_readings, draw_table_scores
 from synth_gate.report.pdf.sheet import RIGHT, Sheet
 from synth_gate.report.pdf.summary import draw_summary
 from synth_gate.report.pdf.tables import draw_table
@@ -43,18 +44,20 @@ def _pages(evaluation: Evaluation, sheet: Sheet) -> bytes:
 
 def _section(sheet: Sheet, evaluation: Evaluation, section: Section, *, with_key: bool) -> None:
     top = blocks.heading(sheet, section.title, keep=80 if section.metrics else 35)
-    if section.score:
-        grade = grades.of_score(section.score)
-        style = theme.HEADING.coloured(theme.STRONG[grade.colour])
+    if section.grade:
+        blocks.badge(sheet, RIGHT - 27, top + 1.6, section.grade, 27)
+    if section.grade and section.score:
+        style = theme.HEADING.coloured(theme.STRONG[section.grade.colour])
         sheet.text(RIGHT - 30, top, formats.points(section.score.value), style, "right")
-        blocks.badge(sheet, RIGHT - 27, top + 1.6, grade, 27)
     blocks.paragraph(sheet, section.introduction, theme.BODY)
+    if section.table_scores:
+        draw_table_scores(sheet, section.table_scores)
     if with_key:
         sheet.y += 1
         blocks.paragraph(sheet, wording.METRIC_KEY(), theme.NOTE)
     if section.metrics:
         sheet.y += 3
-        draw_metrics(sheet, section.metrics)
+        (draw_metrics if section.table is None else draw_readings)(sheet, section.metrics)
     for grid in section.grids:
         draw_table(sheet, grid)
     for block in section.texts:

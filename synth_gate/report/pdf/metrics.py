@@ -17,7 +17,7 @@ PADDING = 1.3
 def draw_metrics(sheet: Sheet, metrics: list[Metric]) -> None:
     _head(sheet)
     for metric in metrics:
-        name = sheet.type.wrap(phrases.qualified(metric.label, metric.table), theme.LABEL, NAME_WIDTH, 3)
+        name = sheet.type.wrap(metric.label, theme.LABEL, NAME_WIDTH, 3)
         explanation = sheet.type.wrap(phrases.explanation(metric), theme.NOTE, NAME_WIDTH)
         comparison = phrases.comparison(metric)
         text_height = len(name) * theme.LABEL.leading + len(explanation) * theme.NOTE.leading

@@ -10,6 +10,7 @@ from synth_gate.report.drawing.intervals import densities, period_edges
 from synth_gate.report.plots.schema import schema_plot
 from synth_gate.report.plots.style import (
     FAINT,
+    FAINT_BLUE,
     HEIGHT,
     NEUTRAL,
     SERIES,
@@ -37,7 +38,7 @@ def plot_of(chart: Chart) -> Plot | None:
             days = [
                 date.fromordinal(min(day, date.max.toordinal())).isoformat() for day in period_edges(chart)
             ]
-            traces = _steps(days, chart.series, ",.1f")
+            traces = _steps(days, chart.series, ",.4~g")
             return plot(
                 traces,
                 xaxis=axis(type="date", tickformat="%Y-%m-%d"),
@@ -137,7 +138,7 @@ def _heat_maps(maps: HeatMaps) -> Plot:
                 "hovertemplate": "%{y} × %{x}: %{z:.3f}<extra></extra>",
             }
         )
-    colours = [SERIES[2], FAINT, SERIES[1]][low >= 0 :]
+    colours = [SERIES[2], FAINT, SERIES[1]] if low < 0 else [FAINT_BLUE, SERIES[1]]
     return plot(
         traces,
         max(HEIGHT, 170 + 15 * len(maps.rows)),

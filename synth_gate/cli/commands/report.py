@@ -1,0 +1,46 @@
+"""Render an evaluation.json again: as PDF, HTML, a Markdown summary or images."""
+
+import argparse
+from pathlib import Path
+
+from synth_gate.cli.report_options import add_charts, add_report_options, announce
+from synth_gate.files import write_together
+from synth_gate.report.documents import EVALUATION, render_documents
+
+SUMMARY = "summary.md"
+CHARTS = "charts"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "evaluation", metavar="EVALUATION", type=Path, help="an evaluation.json, or its folder"
+    )
+    parser.add_argument("--out", metavar="DIR", type=Path, help="folder for report.pdf (default: the JSON's)")
+    add_report_options(parser)
+    parser.add_argument("--markdown", action="store_true", help=f"also write {SUMMARY}, for a pull request")
+    add_charts(parser, f"also write every figure to {CHARTS}/ (needs Chrome)")
+    parser.add_argument(
+        "--fallback-font", metavar="PATH", help="a font for characters that the PDF's own lacks"
+    )
+
+
+def run(options: argparse.Namespace) -> int:
+    from synth_gate.evaluation.compare import read_evaluation
+    from synth_gate.report.images import images_of, write_images
+    from synth_gate.report.markdown import summary_markdown
+
+    source, language = options.evaluation, options.language
+    evaluation = read_evaluation(source)
+    out = options.out or (source if source.is_dir() else source.parent)
+    documents = render_documents(
+        evaluation, html=options.html, language=language, fallback_font=options.fallback_font
+    )
+    del documents[EVALUATION]
+    if options.markdown:
+        documents[SUMMARY] = summary_markdown(evaluation, language=language).encode()
+    write_together(out, documents)
+    announce(out / name for name in documents)
+    if options.charts:
+        written = write_images(images_of(evaluation, language=language), out / CHARTS, options.charts)
+        print(f"Wrote {len(written)} charts to {out / CHARTS}")
+    return 0
