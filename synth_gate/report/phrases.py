@@ -90,7 +90,7 @@ def comparison(metric: Metric) -> list[str]:
 
 
 def further_findings(evaluation: Evaluation) -> list[Finding]:
-    """The findings that neither the verdict's reasons nor the caption of the scores per table already state."""
+    """The findings that neither the verdict's reasons nor the note on means already state."""
     stated: dict[str | None, str] = defaultdict(str)
     for reason in evaluation.gate.reasons:
         stated[reason.table] += f"{reason.text}\n"

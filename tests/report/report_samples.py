@@ -121,7 +121,10 @@ def named(name: str) -> Evaluation:
     return evaluation(
         meta=replace(META, synthesizer=name, training=Training(algorithm=name)),
         gate=Gate(False, {}, [reason(f"Reason {name} ends.")], "Failed."),
-        metrics=[metric("copied_rows", table=name), inapplicable("utility_ratio", f"Target {name} ends.")],
+        metrics=[
+            metric("copied_rows", table=name, band="poor"),
+            inapplicable("utility_ratio", f"Target {name} ends."),
+        ],
         findings=[Finding("warning", "input", f"Finding {name} ends.")],
         tables={"column_shapes": Table([name, "x"], [[name, 0.123]], [["fair", "poor"]], name)},
         figures=[replace(figure(chart), title=name, caption=name) for chart in charts],

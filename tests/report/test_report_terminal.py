@@ -34,7 +34,7 @@ def test_the_scorecard_reads_without_colour() -> None:
 def test_the_scorecard_fits_80_columns_and_keeps_its_numbers(name: str) -> None:
     shown = printed(named(name), width=200)
     assert max(map(cell_len, shown.splitlines())) <= 80
-    assert "0.500 ✓ excellent" in shown
+    assert "0.500 ✗ poor" in shown
 
 
 def test_users_text_is_neither_markup_nor_an_escape_sequence() -> None:

@@ -9,8 +9,6 @@ from synth_gate.report import formats
 from synth_gate.report.drawing.intervals import densities, period_edges
 from synth_gate.report.plots.schema import schema_plot
 from synth_gate.report.plots.style import (
-    FAINT,
-    FAINT_BLUE,
     HEIGHT,
     NEUTRAL,
     SERIES,
@@ -23,6 +21,10 @@ from synth_gate.report.plots.style import (
 )
 
 PANEL_GAP = 0.03
+# Weak cells fade into the page, whatever its colour, and keep the hue that tells their sign.
+FAINT_BLUE, FAINT_ORANGE = "rgba(47,114,221,0.07)", "rgba(217,115,30,0.07)"
+SHARE_SCALE = [(0, FAINT_BLUE), (1, SERIES[1])]
+SIGNED_SCALE = [(0, SERIES[2]), (0.49, FAINT_ORANGE), (0.51, FAINT_BLUE), (1, SERIES[1])]
 
 
 def plot_of(chart: Chart) -> Plot | None:
@@ -138,7 +140,6 @@ def _heat_maps(maps: HeatMaps) -> Plot:
                 "hovertemplate": "%{y} × %{x}: %{z:.3f}<extra></extra>",
             }
         )
-    colours = [SERIES[2], FAINT, SERIES[1]] if low < 0 else [FAINT_BLUE, SERIES[1]]
     return plot(
         traces,
         max(HEIGHT, 170 + 15 * len(maps.rows)),
@@ -147,7 +148,7 @@ def _heat_maps(maps: HeatMaps) -> Plot:
         coloraxis={
             "cmin": low,
             "cmax": high,
-            "colorscale": [[step / (len(colours) - 1), colour] for step, colour in enumerate(colours)],
+            "colorscale": SIGNED_SCALE if low < 0 else SHARE_SCALE,
             "colorbar": {"thickness": 10, "outlinewidth": 0, "tickcolor": NEUTRAL},
         },
         **axes,

@@ -9,7 +9,6 @@ Plot = dict[str, Any]
 
 SERIES = ["#a3b0c2", "#2f72dd", "#d9731e", "#1f9d8b"]
 NEUTRAL, FAINT, GREEN, RED = "#7d8796", "rgba(125,135,150,0.12)", "#23995f", "#dd3f43"
-FAINT_BLUE = "rgba(47,114,221,0.08)"
 GRID = "rgba(125,135,150,0.22)"
 HEIGHT = 280
 MAX_LABEL = 32
