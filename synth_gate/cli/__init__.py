@@ -1,6 +1,7 @@
 """The `synth-gate` command."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -20,6 +21,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return status
     except InputError as error:
         message = str(error)
+    except BrokenPipeError:
+        # Otherwise Python complains again when it flushes on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        message = "The output was closed before it was complete."
     except KeyboardInterrupt:
         message = "Interrupted, so there is no verdict."
     except SystemExit:

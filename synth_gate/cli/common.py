@@ -9,9 +9,7 @@ PASSED, FAILED, NO_VERDICT = 0, 1, 2
 
 
 def add_real(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "real", metavar="REAL", type=Path, help="the real data: a file, or a folder of tables"
-    )
+    parser.add_argument("real", metavar="REAL", help="the real data: a file, a folder of tables or a URL")
 
 
 def add_settings(parser: argparse.ArgumentParser) -> None:

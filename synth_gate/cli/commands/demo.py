@@ -1,0 +1,58 @@
+"""Watch the gate reject an undertrained generator, retrain it and release a small made-up bank."""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from synth_gate.cli.loop import drive
+from synth_gate.cli.report_options import add_report_options
+from synth_gate.model.errors import InputError
+from synth_gate.report.documents import clear_documents
+
+HOST = "127.0.0.1"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--out", metavar="DIR", type=Path, default=Path("out"), help="folder for the results (default: out)"
+    )
+    parser.add_argument("--ui", action="store_true", help="then open Dagster on these runs, until Ctrl-C")
+    parser.add_argument("--port", metavar="N", type=int, default=3000, help="port of the UI (default: 3000)")
+    add_report_options(parser)
+
+
+def run(options: argparse.Namespace) -> int:
+    clear_documents(options.out)
+
+    import dagster as dg
+
+    from synth_gate.dagster import demo
+
+    if not options.ui:
+        with dg.DagsterInstance.ephemeral(settings={"telemetry": {"enabled": False}}) as instance:
+            return drive(demo.demo_gate, demo.NAME, instance, options)
+    with tempfile.TemporaryDirectory(prefix="synth-gate-") as home:
+        Path(home, "dagster.yaml").write_text("telemetry:\n  enabled: false\n")
+        with dg.DagsterInstance.from_config(home) as instance:
+            status = drive(demo.demo_gate, demo.NAME, instance, options)
+        _serve(
+            demo.__name__, {"DAGSTER_HOME": home, demo.OUT_VARIABLE: str(options.out.resolve())}, options.port
+        )
+    return status
+
+
+def _serve(module: str, variables: dict[str, str], port: int) -> None:
+    print(f"Dagster is starting at http://{HOST}:{port}/asset-groups. Ctrl-C stops it.", flush=True)
+    command = [sys.executable, "-m", "dagster", "dev", "-m", module, "-h", HOST, "-p", str(port)]
+    environment = os.environ | variables | {"PYTHONWARNINGS": "ignore"}
+    with subprocess.Popen(
+        [*command, "--log-level", "error"], env=environment, cwd=variables["DAGSTER_HOME"]
+    ) as server:
+        with suppress(KeyboardInterrupt):
+            if server.wait():
+                raise InputError(f"Dagster could not serve on port {port}; choose another with --port.")
+        server.terminate()

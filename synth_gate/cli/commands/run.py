@@ -1,0 +1,41 @@
+"""Train a generator on the real data, and retrain it until a table passes the gate."""
+
+import argparse
+import sys
+from functools import partial
+from pathlib import Path
+
+from synth_gate.cli.common import add_real, add_settings
+from synth_gate.cli.loop import drive
+from synth_gate.cli.report_options import add_report_options
+from synth_gate.model.config import load_config
+from synth_gate.report.documents import clear_documents
+
+NAME = "data"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_real(parser)
+    parser.add_argument(
+        "--control", metavar="PATH", help="real rows that are set aside (default: a fifth of REAL)"
+    )
+    add_settings(parser)
+    parser.add_argument("--out", metavar="DIR", type=Path, required=True, help="folder for the results")
+    add_report_options(parser)
+
+
+def run(options: argparse.Namespace) -> int:
+    clear_documents(options.out)
+    config = load_config(options.config)
+    # A config's generators and fillers usually live beside it, or where the command is run.
+    sys.path += [str(folder.resolve()) for folder in (Path(options.config or ".").parent, Path.cwd())]
+
+    import dagster as dg
+
+    from synth_gate.dagster import build_gate
+
+    data = {"real": options.real, "control": options.control}
+    build = partial(build_gate, name=NAME, config=config, seed=options.seed, tables=(), **data)
+    # The store lives in the instance, so no real row or rejected table outlasts the command.
+    with dg.DagsterInstance.ephemeral(settings={"telemetry": {"enabled": False}}) as instance:
+        return drive(build, NAME, instance, options)

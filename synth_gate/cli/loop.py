@@ -1,0 +1,48 @@
+"""What `run` and `demo` share: drive the retraining loop, and tell how it went."""
+
+import argparse
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from synth_gate.cli.common import FAILED, PASSED, progress
+from synth_gate.model.errors import InputError
+from synth_gate.model.evaluation import load_evaluation
+from synth_gate.report.documents import EVALUATION, REPORT
+
+if TYPE_CHECKING:
+    import dagster as dg
+
+    from synth_gate.dagster import Chain
+
+
+def drive(
+    build: "Callable[..., dg.Definitions]",
+    name: str,
+    instance: "dg.DagsterInstance",
+    options: argparse.Namespace,
+) -> int:
+    """`build` is `build_gate` with the data filled in. Returns the exit status."""
+    import rich
+
+    from synth_gate.dagster.local import run_chain
+    from synth_gate.dagster.outputs import APPROVED, ATTEMPTS
+    from synth_gate.report.formats import visible
+    from synth_gate.report.terminal import scorecard
+
+    out = options.out
+    exhausted: list[Chain] = []
+    definitions = build(out=out, html=options.html, language=options.language, on_exhausted=exhausted.append)
+    with progress() as show:
+        show("attempt 1")
+        for number, account in enumerate(run_chain(definitions, name, instance), start=2):
+            print(visible(account), flush=True)
+            show(f"attempt {number}")
+    if exhausted and (outcome := exhausted[0].attempts[-1].outcome).status == "no verdict":
+        raise InputError(outcome.error)
+    verdict = out / EVALUATION if exhausted else out / APPROVED / EVALUATION
+    if not exhausted or verdict.exists():
+        rich.print(scorecard(load_evaluation(verdict), language=options.language))
+        print(f"Report: {verdict.with_name(REPORT)}")
+    print(f"Every attempt: {out / ATTEMPTS}")
+    print("No table passed, so nothing new is approved." if exhausted else f"Approved: {out / APPROVED}")
+    return FAILED if exhausted else PASSED

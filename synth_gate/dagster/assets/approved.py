@@ -1,0 +1,70 @@
+"""`approved`. It reads the verdict itself, since a run that selects it alone meets no blocking check."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import dagster as dg
+import msgspec
+import polars as pl
+
+from synth_gate.dagster import metadata
+from synth_gate.dagster.assets.evaluation import Judged, documents_of
+from synth_gate.dagster.assets.samples import Candidate
+from synth_gate.dagster.gate import Gate
+from synth_gate.dagster.step import Result, Step, step_asset
+from synth_gate.model.errors import InputError
+from synth_gate.tables.dataset_prepared import fingerprints
+from synth_gate.tables.prepare import RealDataset, RealSide, prepare_synthetic
+from synth_gate.tables.read import RawTable
+from synth_gate.tables.typed import typed_frame
+
+CONFIG = "gate.yaml"
+
+
+def approved_asset(gate: Gate) -> dg.AssetsDefinition:
+    description = "The last synthetic dataset that passed. This is the asset to depend on."
+    spec = gate.spec("approved", description, [gate.key("evaluation")], "parquet")
+    return step_asset(gate, "approved", _release, [spec.with_io_manager_key(gate.io_manager_key)])
+
+
+def _release(step: Step) -> Iterator[Result]:
+    latest: Judged = step.load("evaluation")
+    if latest.evaluation.gate.passed and latest.provisional and not latest.confirms:
+        step.context.log.info("This pass follows a privacy failure. It is released once it is confirmed.")
+        return
+    version = latest.confirms or step.origins["evaluation"]
+    judged, origins = step.fetch("evaluation", version)
+    if not (latest.evaluation.gate.passed and judged.evaluation.gate.passed):
+        raise InputError("The latest evaluation failed the gate, so nothing is released.")
+    real = step.fetch("real_sample", origins["real_sample"]).value
+    candidate = step.fetch("synthetic_sample", origins["synthetic_sample"]).value
+    fingerprint = judged.evaluation.meta.fingerprints["synthetic"]
+    tables = _evaluated_rows(candidate, real, fingerprint)
+    settings = {CONFIG: msgspec.yaml.encode(judged.config)}
+    step.outputs.release(tables, settings | documents_of(step.gate, judged, version))
+    columns = {name: side.columns for name, side in real.tables.items()}
+    facts = metadata.of_rows(candidate.prepared.tables, columns) | metadata.of_scores(
+        judged.evaluation.scores
+    )
+    yield step.result("approved", fingerprint, facts | {"path": dg.MetadataValue.path(step.outputs.label())})
+
+
+def _evaluated_rows(candidate: Candidate, real: RealDataset, fingerprint: str) -> dict[str, pl.DataFrame]:
+    """The tables to release: those of a text file with natural dtypes, unless that would change a value."""
+    given = candidate.raw.tables
+    sides = real.tables if len(given) > 1 else dict(zip(given, real.tables.values(), strict=True))
+    typed = {name: _typed(table, sides[name]) if name in sides else table for name, table in given.items()}
+    for tables in (typed, given):
+        if fingerprints(prepare_synthetic(tables, real))["synthetic"] == fingerprint:
+            return {name: table.frame for name, table in tables.items()}
+    raise InputError(
+        "The stored synthetic rows are not the ones that were evaluated, so nothing is released."
+    )
+
+
+def _typed(table: RawTable, side: RealSide) -> RawTable:
+    frame = table.frame
+    if any(dtype != pl.String for dtype in frame.dtypes):
+        return table
+    columns = [column for column in side.columns if column.name in table.names]
+    return replace(table, data=frame.with_columns(typed_frame(table, columns, side.config.day_first)))

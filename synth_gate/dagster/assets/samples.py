@@ -1,0 +1,128 @@
+"""`real_sample` and `synthetic_sample`: both sides read, typed and pinned for the metric groups."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import dagster as dg
+from msgspec.structs import replace
+
+from synth_gate.dagster import metadata, runs
+from synth_gate.dagster.gate import Gate
+from synth_gate.dagster.sources import Input
+from synth_gate.dagster.step import Result, Step, step_asset
+from synth_gate.model.config import Config, Training
+from synth_gate.synthesis.policy import Plan
+from synth_gate.tables.conform import Conformed
+from synth_gate.tables.dataset import RawDataset, read_dataset
+from synth_gate.tables.dataset_prepared import fingerprints
+from synth_gate.tables.prepare import RealDataset, SyntheticDataset, prepare_real, prepare_synthetic
+
+
+class Candidate(NamedTuple):
+    """A synthetic dataset as it came and as it is compared, and the settings to judge it with."""
+
+    raw: RawDataset
+    prepared: SyntheticDataset
+    config: Config
+    seed: int
+    plan: Plan | None
+
+
+def real_sample_assets(gate: Gate) -> dg.AssetsDefinition:
+    def deps(table: str | None) -> list[dg.AssetKey]:
+        real = [gate.key("training")] if gate.splits else gate.real.deps(table)
+        return real + (gate.control.deps(table) if gate.control else [gate.key("control")] * gate.splits)
+
+    description = "The real and control rows, typed and pinned. Metrics draw their seeded samples from them."
+    specs = _specs(gate, "real_sample", description, {table: deps(table) for table in (None, *gate.tables)})
+    inputs = [None if gate.splits else gate.real, gate.control]
+    return step_asset(gate, "real_sample", _real_sample, specs, inputs=inputs)
+
+
+def synthetic_sample_assets(gate: Gate) -> dg.AssetsDefinition:
+    deps = {
+        table: [
+            *(gate.synthetic.deps(table) if gate.synthetic else [gate.key("synthetic")]),
+            gate.key("real_sample", table),
+        ]
+        for table in (None, *gate.tables)
+    }
+    specs = _specs(gate, "synthetic_sample", "The synthetic rows, typed like the real ones and pinned.", deps)
+    return step_asset(gate, "synthetic_sample", _synthetic_sample, specs, inputs=[gate.synthetic])
+
+
+def _specs(
+    gate: Gate, asset: str, description: str, deps: Mapping[str | None, list[dg.AssetKey]]
+) -> list[dg.AssetSpec]:
+    """One asset per table, and after them the dataset's, which also takes the sources of no named table."""
+    specs = [gate.spec(asset, description, deps[table], "polars", table) for table in gate.tables]
+    taken = {key for table in gate.tables for key in deps[table]}
+    own = [spec.key for spec in specs] + [key for key in deps[None] if key not in taken]
+    return [*specs, gate.spec(asset, description, own, "polars")]
+
+
+def _real_sample(step: Step) -> Iterator[Result]:
+    gate = step.gate
+    step.begin()
+    source = step.load("training") if gate.splits else step.read(gate.real)
+    control = step.read(gate.control) if gate.control else step.load("control") if gate.splits else None
+    real = prepare_real(source, control, source.config if gate.splits else gate.config)
+    facts = {f"{role} fingerprint": digest for role, digest in fingerprints(real).items()}
+    yield from _results(step, "real_sample", step.save("real_sample", real), real, real.training, facts)
+
+
+def _synthetic_sample(step: Step) -> Iterator[Result]:
+    gate = step.gate
+    real: RealDataset = step.load("real_sample")
+    config, plan = real.config, None
+    if gate.synthetic is None:
+        generated, plan = step.load("synthetic")
+        source, config = generated.tables, replace(config, training=generated.training)
+    else:
+        step.begin()
+        if gate.retrains:
+            step.open_attempt()
+            plan = runs.plan_of(gate, step.run)
+            _check_trained_on(step, gate.synthetic)
+            if step.run.tags.get(runs.GATE) == gate.name:
+                config = replace(config, training=Training(algorithm=plan.algorithm, epochs=plan.epochs))
+        source = step.read(gate.synthetic)
+    if plan:
+        # What cannot be read here came from this generator, and the next may do better.
+        step.on_bad_input = "crashed"
+        config = replace(
+            config,
+            synthesizer=config.synthesizer or plan.algorithm,
+            sample_size=config.sample_size * plan.size_factor,
+        )
+    raw = read_dataset(source, "synthetic", config)
+    prepared = prepare_synthetic(raw, real)
+    step.on_bad_input = "no verdict"
+    facts = {"fingerprint": fingerprints(prepared)["synthetic"]}
+    candidate = Candidate(raw, prepared, config, gate.recipe(plan).seed if plan else gate.seed, plan)
+    version = step.save("synthetic_sample", candidate)
+    yield from _results(step, "synthetic_sample", version, real, prepared.tables, facts)
+
+
+def _check_trained_on(step: Step, synthetic: Input) -> None:
+    """A copy of yesterday's training rows would not show against today's."""
+    tag = f"dagster/input_data_version/{step.gate.key('training').to_user_string()}"
+    for key in synthetic.asset_keys:
+        found = runs.upstream(step.instance, step.run, key, step.partition)
+        if found and found.tags and tag in found.tags:
+            step.build_on({"training": found.tags[tag]}, key.to_user_string())
+
+
+def _results(
+    step: Step,
+    asset: str,
+    version: str,
+    real: RealDataset,
+    tables: Mapping[str, Conformed],
+    facts: metadata.Metadata,
+) -> Iterator[Result]:
+    columns = {name: side.columns for name, side in real.tables.items()}
+    for name in step.gate.tables:
+        own = {name: tables[name]} if name in tables else {}
+        yield step.result(asset, version, metadata.of_rows(own, columns), name)
+    yield step.result(asset, version, metadata.of_rows(tables, columns) | facts)

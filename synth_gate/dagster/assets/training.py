@@ -1,0 +1,75 @@
+"""The assets that split the real data and train a generator on it."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import dagster as dg
+
+from synth_gate.dagster import metadata, runs
+from synth_gate.dagster.gate import Gate
+from synth_gate.dagster.step import Result, Step, step_asset
+from synth_gate.synthesis.generate import Generated, generate
+from synth_gate.synthesis.policy import Plan
+from synth_gate.tables.dataset import read_dataset
+from synth_gate.tables.split import split_dataset
+
+
+class Made(NamedTuple):
+    generated: Generated
+    plan: Plan
+
+
+def split_assets(gate: Gate) -> dg.AssetsDefinition:
+    training = gate.spec(
+        "training", "The real rows that the generator may learn from.", gate.real.deps(), "polars"
+    )
+    control = gate.spec("control", "Real rows that the generator never sees.", gate.real.deps(), "polars")
+    specs = [training.with_io_manager_key(gate.io_manager_key), *([] if gate.control else [control])]
+    return step_asset(gate, "split", _split, specs, inputs=[gate.real])
+
+
+def synthetic_asset(gate: Gate) -> dg.AssetsDefinition:
+    description = "A generator's output. It is not checked yet: consumers depend on `approved`."
+    spec = gate.spec("synthetic", description, [gate.key("training")], "numpy")
+    return step_asset(gate, "synthetic", _generate, [spec])
+
+
+def _split(step: Step) -> Iterator[Result]:
+    gate = step.gate
+    step.open_attempt()
+    step.begin()
+    real = read_dataset(step.read(gate.real), "real", gate.config)
+    share = 0.0 if gate.control else gate.config.retrain.control_share
+    training, control = split_dataset(real, share, gate.seed)
+    yield step.result(
+        "training", version := step.save("training", training), metadata.of_rows(training.tables)
+    )
+    if not gate.control:
+        # The two halves are only valid together.
+        step.build_on({"training": version}, "control")
+        yield step.result("control", step.save("control", control), metadata.of_rows(control.tables))
+
+
+def _generate(step: Step) -> Iterator[Result]:
+    gate, plan = step.gate, runs.plan_of(step.gate, step.run)
+    step.open_attempt()
+    if plan.number == 1 or plan.confirming:
+        step.begin()
+    training, recipe = step.load("training"), gate.recipe(plan)
+    options = recipe.options | ({} if recipe.epochs is None else {"epochs": recipe.epochs})
+    step.on_error = "crashed"
+    generated = generate(
+        training,
+        recipe.algorithm,
+        options,
+        seed=recipe.seed,
+        fill=gate.config.retrain.fill,
+        rows_factor=plan.size_factor,
+    )
+    facts = {
+        "dagster/row_count": sum(frame.height for frame in generated.tables.values()),
+        "attempt": plan.number,
+        "settings": str(plan),
+        "seconds": generated.training.seconds,
+    }
+    yield step.result("synthetic", step.save("synthetic", Made(generated, plan)), facts)

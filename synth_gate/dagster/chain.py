@@ -1,0 +1,142 @@
+"""A chain of attempts: read it from Dagster's records, decide on it, and ask for the run that follows."""
+
+from typing import Any
+
+import dagster as dg
+import msgspec
+from msgspec import Struct
+
+from synth_gate.dagster import places, runs
+from synth_gate.dagster.gate import Gate
+from synth_gate.dagster.outputs import ATTEMPT, CHAIN
+from synth_gate.dagster.step import ERROR, STATUS
+from synth_gate.synthesis.policy import Decision, Outcome, Plan, Tried, decide
+
+OUTCOME = "outcome"
+_LOST_PROCESS = ("FRAMEWORK_ERROR", "UNEXPECTED_ERROR", "INTERRUPT")
+
+
+class Attempt(Struct, frozen=True, kw_only=True):
+    """`folder` is the name of its documents' folder under `attempts`."""
+
+    chain: str
+    run_id: str
+    folder: str
+    plan: Plan
+    outcome: Outcome
+    decision: Decision
+
+    def __str__(self) -> str:
+        return f"Attempt {self.plan.number} ({self.plan}): {self.decision.reason}"
+
+
+class Chain(Struct, frozen=True, kw_only=True):
+    """The attempts at one release, in order."""
+
+    gate: str
+    partition: str | None
+    attempts: list[Attempt]
+
+    @property
+    def decision(self) -> Decision:
+        return self.attempts[-1].decision
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.attempts))
+
+
+def read_chain(gate: Gate, instance: dg.DagsterInstance, last: dg.DagsterRun) -> Chain | None:
+    """The chain up to the finished run `last`, or None if that run was no attempt."""
+    ordered = [last]
+    while before := runs.attempt_before(instance, ordered[0]):
+        ordered.insert(0, before)
+    tried: list[Tried] = []
+    attempts = []
+    for run in ordered:
+        if (outcome := _outcome(gate, instance, run)) is None:
+            return None
+        tried.append((runs.plan_of(gate, run), outcome))
+        attempts.append(
+            Attempt(
+                chain=runs.chain_of(run),
+                run_id=run.run_id,
+                folder=runs.folder_of(gate, instance, run),
+                plan=tried[-1][0],
+                outcome=outcome,
+                decision=decide(tried, gate.config.retrain),
+            )
+        )
+    return Chain(gate=gate.name, partition=last.tags.get(runs.PARTITION), attempts=attempts)
+
+
+def record(gate: Gate, instance: dg.DagsterInstance, chain: Chain) -> None:
+    """Put the last decision on its run and beside its documents."""
+    last, outputs = chain.attempts[-1], gate.outputs(chain.partition)
+    # An index on tags limits their length in PostgreSQL.
+    instance.add_run_tags(last.run_id, {runs.account_tag(gate.name): str(last)[:600]})
+    outputs.add_to_attempt(last.folder, {ATTEMPT: _json(last)})
+    if last.decision.action != "drop":
+        places.put(outputs.folder, {CHAIN: _json(chain)})
+
+
+def following_run(gate: Gate, chain: Chain) -> dg.RunRequest | None:
+    """The next attempt, or the run that reports the chain as failed."""
+    last = chain.attempts[-1]
+    tags = {runs.CHAIN: last.chain, runs.AFTER: last.run_id}
+    if last.decision.action == "give up":
+        tags[runs.ATTEMPT] = "end"
+        return dg.RunRequest(f"{last.chain}:end", job_name=f"{gate.name}_give_up", tags=tags)
+    if (plan := last.decision.next) is None:
+        return None
+    return dg.RunRequest(
+        f"{last.chain}:{plan.number}",
+        job_name=f"{gate.name}_retrain",
+        run_config=run_config_for(gate, plan),
+        tags=tags | {runs.ATTEMPT: str(plan.number), runs.PLAN: msgspec.json.encode(plan).decode()},
+        partition_key=chain.partition,
+    )
+
+
+def run_config_for(gate: Gate, plan: Plan) -> dict[str, Any]:
+    config = gate.run_config(gate.recipe(plan)) if gate.run_config else {}
+    return dict(dg.RunRequest(run_config=config).run_config)
+
+
+def _outcome(gate: Gate, instance: dg.DagsterInstance, run: dg.DagsterRun) -> Outcome | None:
+    judged = runs.materialized_in(instance, run, gate.key("evaluation"))
+    verdict = judged and msgspec.convert(judged.metadata[OUTCOME].value, Outcome)
+    if verdict and (
+        verdict.status == "failed"
+        or run.is_success
+        or runs.materialized_in(instance, run, gate.key("approved"))
+    ):
+        return verdict
+    if not run.is_failure:
+        return None
+    failures = instance.get_records_for_run(run.run_id, of_type=dg.DagsterEventType.STEP_FAILURE).records
+    events = [failure.event_log_entry.get_dagster_event() for failure in failures]
+    ours = [event for event in events if _is_ours(gate, event)]
+    if verdict and events and not ours:
+        return verdict
+    return _of_failure(gate, (ours or events)[0]) if events else Outcome(status="interrupted")
+
+
+def _is_ours(gate: Gate, failure: dg.DagsterEvent) -> bool:
+    stated = failure.step_failure_data.user_failure_data
+    return bool(stated and STATUS in stated.metadata and (failure.step_key or "").startswith(f"{gate.name}_"))
+
+
+def _of_failure(gate: Gate, failure: dg.DagsterEvent) -> Outcome:
+    data = failure.step_failure_data
+    if data.user_failure_data and _is_ours(gate, failure):
+        stated = data.user_failure_data.metadata
+        return msgspec.convert({"status": stated[STATUS].value, "error": stated[ERROR].value}, Outcome)
+    if data.error_source and data.error_source.name in _LOST_PROCESS:
+        return Outcome(status="interrupted")
+    # What remains is the user's own code: their generator, or an IO manager.
+    error = f"The step {failure.step_key} failed; its log has the cause."
+    return Outcome(status="crashed" if gate.run_config else "no verdict", error=error)
+
+
+def _json(account: Struct) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(account), indent=1) + b"\n"

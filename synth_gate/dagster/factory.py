@@ -1,0 +1,182 @@
+"""`build_gate`: everything that Dagster needs to gate one dataset."""
+
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import dagster as dg
+from upath import UPath
+
+from synth_gate.dagster import runs
+from synth_gate.dagster.assets.approved import approved_asset
+from synth_gate.dagster.assets.evaluation import evaluation_assets
+from synth_gate.dagster.assets.groups import group_asset
+from synth_gate.dagster.assets.samples import real_sample_assets, synthetic_sample_assets
+from synth_gate.dagster.assets.training import split_assets, synthetic_asset
+from synth_gate.dagster.chain import Chain, run_config_for
+from synth_gate.dagster.gate import Gate, RunConfigFor
+from synth_gate.dagster.io_manager import TablesIOManager
+from synth_gate.dagster.retraining import give_up_job, retraining_sensor
+from synth_gate.dagster.sources import Input
+from synth_gate.dagster.triggers import file_inputs, file_spec, files_sensor, schedule
+from synth_gate.language import LANGUAGES
+from synth_gate.metrics import GROUPS
+from synth_gate.model.config import ConfigSource, load_config
+from synth_gate.model.errors import InputError
+from synth_gate.model.retraining import Retrain
+from synth_gate.synthesis.policy import first_plan
+
+Place = str | os.PathLike[str] | UPath
+
+
+def build_gate(
+    *,
+    name: str,
+    real: Any,
+    out: Place,
+    synthetic: Any = None,
+    control: Any = None,
+    config: ConfigSource = None,
+    tables: Sequence[str] | None = None,
+    seed: int = 0,
+    store: Place | None = None,
+    html: bool = False,
+    language: str = "en",
+    run_config: RunConfigFor | None = None,
+    generator_assets: Sequence[dg.AssetKey] = (),
+    hold_out: bool = False,
+    on_exhausted: Callable[[Chain], Any] | None = None,
+    cron_schedule: str | None = None,
+    execution_timezone: str | None = None,
+    watch_files: bool = True,
+    sensor_interval: int = 15,
+    key_prefix: str | Sequence[str] = (),
+    group_name: str | None = None,
+    owners: Sequence[str] = (),
+    tags: Mapping[str, str] | None = None,
+    op_tags: Mapping[str, Any] | None = None,
+    pool: str | None = None,
+    retry_policy: dg.RetryPolicy | None = None,
+    partitions_def: dg.PartitionsDefinition[str] | None = None,
+    automation_condition: dg.AutomationCondition[Any] | None = None,
+    executor_def: dg.ExecutorDefinition | None = dg.in_process_executor,
+) -> dg.Definitions:
+    """The assets, checks, jobs and sensors of one gate, to merge into your own `Definitions`.
+
+    Args:
+        name: Starts every asset key and job name.
+        real: A path or URL, a frame, a `Query`, an asset or its key, a `Loader`, or a mapping of table names
+            to those. `{partition}` in a path stands for the partition key.
+        out: A folder or URL for the documents and for `approved`.
+        synthetic: Like `real`. Without it, the gate holds out a control set and trains a generator itself.
+        control: Like `real`: rows that the generator never saw.
+        config: A path to `gate.yaml`, or a mapping of its keys. It is read when the definitions load.
+        tables: The tables that get assets of their own. By default, those that `real` or `config` names.
+        seed: The seed of the control split and of every sample.
+        store: A folder or URL for real rows and unreleased tables. By default, in Dagster's own storage.
+        html: Also write `report.html`.
+        language: The language of the reports, "en" or "es".
+        run_config: Retrain the assets in `synthetic`, with the run config that this makes of a `Recipe`.
+        generator_assets: Further assets to run in each attempt, such as the model behind `synthetic`.
+        hold_out: Split `real`, for a generator of yours that reads the gate's `training` asset.
+        on_exhausted: Called with the `Chain` when it ends without a release.
+        cron_schedule: Run the gate on this schedule, in `execution_timezone`.
+        watch_files: Run the gate when a synthetic file changes.
+        sensor_interval: Seconds between the ticks of the sensors.
+        executor_def: The executor of the gate's jobs. None leaves it to your `Definitions`.
+
+    The other arguments are Dagster's own, and go to every asset.
+    """
+    prefix = dg.AssetKey([*([key_prefix] if isinstance(key_prefix, str) else key_prefix), name])
+    settings = load_config(config)
+    real_input = Input("real", real, prefix)
+    gate = Gate(
+        prefix=prefix,
+        real=real_input,
+        control=None if control is None else Input("control", control, prefix),
+        synthetic=None if synthetic is None else Input("synthetic", synthetic, prefix),
+        config=settings,
+        tables=names
+        if len(names := real_input.table_names(settings) if tables is None else tables) > 1
+        else (),
+        seed=seed,
+        hold_out=hold_out,
+        run_config=run_config,
+        out=UPath(out),
+        store=None if store is None else UPath(store),
+        html=html,
+        language=language,
+        partitions_def=partitions_def,
+        spec_options={
+            "group_name": group_name or name,
+            "owners": owners,
+            "tags": tags,
+            "automation_condition": automation_condition,
+        },
+        op_options={"op_tags": op_tags, "pool": pool, "retry_policy": retry_policy},
+    )
+    _check(gate, generator_assets)
+    once = [*([split_assets(gate)] if gate.splits else []), real_sample_assets(gate)]
+    per_attempt = [
+        *([] if gate.synthetic else [synthetic_asset(gate)]),
+        synthetic_sample_assets(gate),
+        *(group_asset(gate, group) for group in GROUPS),
+        evaluation_assets(gate),
+        approved_asset(gate),
+    ]
+    generator = [*gate.synthetic.deps(), *generator_assets] if gate.synthetic and gate.retrains else []
+    attempt = dg.AssetSelection.assets(*per_attempt, *generator)
+    main = _job(gate, "gate", attempt | dg.AssetSelection.assets(*once), executor_def)
+    jobs: list[Any] = [main]
+    sensors = [files_sensor(gate, main, sensor_interval)] if watch_files and file_inputs(gate) else []
+    if gate.retrains:
+        jobs += [_job(gate, "retrain", attempt, executor_def), give_up_job(gate, on_exhausted)]
+        sensors.append(retraining_sensor(gate, jobs[1:], sensor_interval))
+    return dg.Definitions(
+        assets=[*(file_spec(gate, source) for source in file_inputs(gate)), *once, *per_attempt],
+        jobs=jobs,
+        sensors=sensors,
+        schedules=[schedule(gate, main, cron_schedule, execution_timezone)] if cron_schedule else [],
+        resources={gate.io_manager_key: TablesIOManager(gate)},
+    )
+
+
+def _job(gate: Gate, kind: str, selection: dg.AssetSelection, executor: dg.ExecutorDefinition | None) -> Any:
+    # The sensor repeats an attempt that was cut short, so Dagster must not do so as well.
+    loop = {runs.state_tag(gate): runs.OPEN, "dagster/max_retries": "0"} if gate.retrains else {}
+    descriptions = {
+        "gate": "Judges a synthetic dataset, and releases it if it passes.",
+        "retrain": "A later attempt of a chain, on the real rows of its first. The sensor launches it.",
+    }
+    return dg.define_asset_job(
+        f"{gate.name}_{kind}",
+        selection,
+        description=descriptions[kind],
+        config=run_config_for(gate, first_plan(gate.config.retrain)) or None,
+        tags={runs.GATE: gate.name} | loop,
+        executor_def=executor,
+    )
+
+
+def _check(gate: Gate, generator_assets: Sequence[dg.AssetKey]) -> None:
+    synthetic = gate.synthetic
+    faults = {
+        "`key_prefix` and `name` hold letters, digits and underscores, and 50 of them at most": (
+            not re.fullmatch(r"\w{1,50}", gate.name, re.ASCII)
+        ),
+        f"`language` is one of {', '.join(LANGUAGES)}": gate.language not in LANGUAGES,
+        "`run_config` retrains assets of yours, so `synthetic` must be an asset or a `Loader` with `deps`": (
+            gate.run_config and not (synthetic and synthetic.deps() and not synthetic.paths(None))
+        ),
+        "`run_config` needs your generator's own `retrain.algorithms` in the config": (
+            gate.run_config and gate.config.retrain.algorithms == Retrain().algorithms
+        ),
+        "`generator_assets` needs `run_config`": generator_assets and not gate.run_config,
+        "`hold_out` needs a generator asset that reads `training`, since a file has seen the control rows": (
+            gate.hold_out and synthetic and (synthetic.paths(None) or not synthetic.deps())
+        ),
+    }
+    for rule, broken in faults.items():
+        if broken:
+            raise InputError(f"The gate {gate.name!r} cannot be built: {rule}.")

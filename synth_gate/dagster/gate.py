@@ -1,0 +1,108 @@
+"""One gate's settings, and the names that follow from them."""
+
+import hashlib
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.metadata import version
+from typing import Any
+
+import dagster as dg
+import msgspec
+from upath import UPath
+
+from synth_gate.dagster.outputs import Outputs
+from synth_gate.dagster.sources import Input
+from synth_gate.dagster.store import Store
+from synth_gate.model.config import Config
+from synth_gate.model.errors import InputError
+from synth_gate.synthesis.policy import Plan, Recipe, recipe_of
+
+RunConfigFor = Callable[[Recipe], dg.RunConfig | Mapping[str, Any]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gate:
+    """`build_gate` explains the fields. Without `synthetic`, the gate trains the generator itself."""
+
+    prefix: dg.AssetKey
+    real: Input
+    control: Input | None
+    synthetic: Input | None
+    config: Config
+    tables: Sequence[str]
+    seed: int
+    hold_out: bool
+    run_config: RunConfigFor | None
+    out: UPath
+    store: UPath | None
+    html: bool
+    language: str
+    spec_options: Mapping[str, Any]
+    op_options: Mapping[str, Any]
+    partitions_def: dg.PartitionsDefinition[str] | None
+
+    @property
+    def name(self) -> str:
+        return "_".join(self.prefix.path)
+
+    @property
+    def retrains(self) -> bool:
+        return self.synthetic is None or self.run_config is not None
+
+    @property
+    def splits(self) -> bool:
+        return self.synthetic is None or self.hold_out
+
+    @property
+    def io_manager_key(self) -> str:
+        return f"{self.name}_tables"
+
+    @cached_property
+    def code_version(self) -> str:
+        """Changes whenever the same rows could get another verdict."""
+        settings = msgspec.json.encode([self.config, self.seed], order="deterministic")
+        return f"{version('synth-gate')}+{hashlib.sha256(settings).hexdigest()[:12]}"
+
+    def key(self, asset: str, table: str | None = None) -> dg.AssetKey:
+        return dg.AssetKey([*self.prefix.path, *([] if table is None else ["tables", _slug(table)]), asset])
+
+    def spec(
+        self, asset: str, description: str, deps: Iterable[dg.AssetKey], kind: str, table: str | None = None
+    ) -> dg.AssetSpec:
+        return dg.AssetSpec(
+            self.key(asset, table),
+            description=description,
+            deps=list(dict.fromkeys(deps)),
+            kinds={"python", kind},
+            code_version=self.code_version,
+            partitions_def=self.partitions_def,
+            **self.spec_options,
+        )
+
+    def recipe(self, plan: Plan) -> Recipe:
+        return recipe_of(plan, self.config.retrain, self.seed)
+
+    def outputs(self, partition: str | None) -> Outputs:
+        return Outputs(self.out, partition, self.config.retention.attempts)
+
+    def open_store(self, instance: dg.DagsterInstance) -> Store:
+        root = self.store or UPath(instance.storage_directory(), "synth-gate")
+        if self.store or not instance.is_ephemeral:
+            store, out = (path.resolve() for path in (root, self.out))
+            if store.protocol == out.protocol and store.is_relative_to(out):
+                raise InputError(
+                    "The store holds real rows, and lies inside `out`, which is for sharing; "
+                    "give `store` or `out` another place."
+                )
+        return Store(root / self.name, self.config.retention.store_days)
+
+
+def _slug(table: str) -> str:
+    """A part of an asset key, which allows no accent or space. Different names never share one."""
+    if re.fullmatch(r"[A-Za-z0-9]+(_[A-Za-z0-9]+)*", table):
+        return table
+    letters = unicodedata.normalize("NFKD", table).encode("ascii", "ignore").decode()
+    return "_".join([*re.findall(r"[A-Za-z0-9]+", letters), hashlib.sha256(table.encode()).hexdigest()[:6]])

@@ -1,0 +1,49 @@
+"""Lets downstream assets take `approved`, and a user's generator `training`, as an argument."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import dagster as dg
+import polars as pl
+
+from synth_gate.dagster import runs
+from synth_gate.dagster.gate import Gate
+from synth_gate.model.errors import InputError
+
+
+class TablesIOManager(dg.IOManager):
+    """Loads one table as a frame, several as a dict of frames, and several partitions as a dict of those."""
+
+    def __init__(self, gate: Gate) -> None:
+        self._gate = gate
+
+    def handle_output(self, context: dg.OutputContext, obj: Any) -> None:
+        raise TypeError("Only the gate itself writes its tables.")
+
+    def load_input(self, context: dg.InputContext) -> Any:
+        if not context.has_asset_partitions:
+            return self._load(context, None)
+        loaded = {partition: self._load(context, partition) for partition in context.asset_partition_keys}
+        return next(iter(loaded.values())) if len(loaded) == 1 else loaded
+
+    def _load(self, context: dg.InputContext, partition: str | None) -> Any:
+        if context.asset_key == self._gate.key("approved"):
+            tables: Mapping[str, pl.DataFrame] = self._gate.outputs(partition).approved_tables()
+        else:
+            tables = self._training(context, partition)
+        if len(tables) > 1:
+            return tables
+        frame = next(iter(tables.values()))
+        library = getattr(context.dagster_type.typing_type, "__module__", "").partition(".")[0]
+        return (
+            frame.to_pandas() if library == "pandas" else frame.to_arrow() if library == "pyarrow" else frame
+        )
+
+    def _training(self, context: dg.InputContext, partition: str | None) -> dict[str, pl.DataFrame]:
+        found = runs.upstream(
+            context.instance, context.step_context.dagster_run, context.asset_key, partition
+        )
+        if found is None:
+            raise InputError("`training` has never been materialized; select it too.")
+        dataset = self._gate.open_store(context.instance).get("training", runs.version_of(found)).value
+        return {name: table.frame for name, table in dataset.tables.items()}

@@ -1,0 +1,41 @@
+"""Drive a gate's chain in this process, with its own sensor and no daemon."""
+
+from collections.abc import Iterator
+
+import dagster as dg
+
+from synth_gate.dagster import runs
+
+_QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+
+
+def run_chain(definitions: dg.Definitions, name: str, instance: dg.DagsterInstance) -> Iterator[str]:
+    """Run the gate `name` until its sensor asks for no more. Yields the account of each attempt."""
+    repository = definitions.get_repository_def()
+    sensor = repository.get_sensor_def(f"{name}_retraining")
+    waiting = [dg.RunRequest(job_name=f"{name}_gate")]
+    while waiting:
+        request = waiting.pop()
+        job = repository.get_job(request.job_name or "")
+        result = job.execute_in_process(
+            {**(request.run_config or job.run_config or {}), **_QUIET},
+            instance=instance,
+            tags=request.tags,
+            partition_key=request.partition_key,
+            raise_on_error=False,
+        )
+        _pass_on_interrupt(result)
+        with dg.build_sensor_context(instance=instance, repository_def=repository) as context:
+            waiting += sensor.evaluate_tick(context).run_requests or []
+        finished = instance.get_run_by_id(result.run_id)
+        if finished and (account := finished.tags.get(runs.account_tag(name))):
+            yield account
+
+
+def _pass_on_interrupt(result: dg.ExecuteInProcessResult) -> None:
+    """Dagster turns Ctrl-C into a failed run, which the sensor would repeat."""
+    for event in result.all_events:
+        error = getattr(event.event_specific_data, "error", None)
+        canceled = event.event_type == dg.DagsterEventType.RUN_CANCELED
+        if canceled or (error and error.cls_name == "DagsterExecutionInterruptedError"):
+            raise KeyboardInterrupt

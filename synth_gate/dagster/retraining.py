@@ -1,0 +1,109 @@
+"""The sensor that acts on each finished attempt, and the job that reports a chain as failed."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import dagster as dg
+from msgspec.structs import replace
+
+from synth_gate.dagster import runs
+from synth_gate.dagster.chain import Chain, following_run, read_chain, record
+from synth_gate.dagster.gate import Gate
+from synth_gate.model.errors import InputError
+from synth_gate.synthesis.policy import Decision
+
+FINISHED = [dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.FAILURE, dg.DagsterRunStatus.CANCELED]
+SUPERSEDED = Decision("drop", "A newer chain has started, so this one is not continued.")
+
+
+def pending_requests(
+    gate: Gate, instance: dg.DagsterInstance, warn: Callable[[str], Any]
+) -> Iterator[tuple[Chain, dg.RunRequest | None]]:
+    """Decide on every finished attempt that is still open.
+
+    The state lives on the runs and not in a cursor. An attempt stays open until the run that follows it
+    exists, so a daemon that dies in between asks again, with the same run key.
+    """
+    state = runs.state_tag(gate)
+    for entry in instance.get_run_records(
+        dg.RunsFilter(statuses=FINISHED, tags={state: runs.OPEN}), ascending=True
+    ):
+        run = entry.dagster_run
+        # Dagster's own retry of a run inherits its tags, and so takes its place.
+        chain = None if run.tags.get("dagster/will_retry") == "true" else read_chain(gate, instance, run)
+        if chain is None:
+            instance.add_run_tags(run.run_id, {state: "no attempt"})
+            continue
+        request = following_run(gate, chain)
+        if request and _was_launched(instance, request):
+            instance.add_run_tags(run.run_id, {state: chain.decision.action})
+            continue
+        if chain.decision.next and _is_superseded(gate, instance, chain):
+            last = replace(chain.attempts[-1], decision=SUPERSEDED)
+            chain, request = replace(chain, attempts=[*chain.attempts[:-1], last]), None
+        try:
+            record(gate, instance, chain)
+        except InputError as error:
+            # A full disk must not keep the hook from being called.
+            warn(str(error))
+        if request is None:
+            instance.add_run_tags(run.run_id, {state: chain.decision.action})
+        yield chain, request
+
+
+def retraining_sensor(gate: Gate, jobs: list[Any], interval: int) -> dg.SensorDefinition:
+    @dg.sensor(
+        name=f"{gate.name}_retraining",
+        description="Reads each attempt's scores, and retrains, confirms or gives up.",
+        jobs=jobs,
+        minimum_interval_seconds=interval,
+        default_status=dg.DefaultSensorStatus.RUNNING,
+    )
+    def sensor(context: dg.SensorEvaluationContext) -> dg.SensorResult:
+        requests = []
+        for chain, request in pending_requests(gate, context.instance, context.log.warning):
+            context.log.info(str(chain))
+            requests += [request] if request else []
+        return dg.SensorResult(requests, skip_reason=None if requests else "No attempt waits for a run.")
+
+    return sensor
+
+
+def give_up_job(gate: Gate, on_exhausted: Callable[[Chain], Any] | None) -> dg.JobDefinition:
+    @dg.op(name=f"{gate.name}_no_table_passed")
+    def no_table_passed(context: dg.OpExecutionContext) -> None:
+        last = runs.attempt_before(context.instance, context.run)
+        if last is None or (chain := read_chain(gate, context.instance, last)) is None:
+            raise dg.Failure("Only the retraining sensor launches this job.", allow_retries=False)
+        context.log.error(str(chain))
+        if on_exhausted:
+            on_exhausted(chain)
+        raise dg.Failure(f"No table passed the gate {gate.name}.\n{chain}", allow_retries=False)
+
+    @dg.job(
+        name=f"{gate.name}_give_up",
+        description="Fails on purpose, and calls `on_exhausted`, when a chain ends without a release.",
+        executor_def=dg.in_process_executor,
+    )
+    def job() -> None:
+        no_table_passed()
+
+    return job
+
+
+def _was_launched(instance: dg.DagsterInstance, request: dg.RunRequest) -> bool:
+    same = dg.RunsFilter(tags={key: request.tags[key] for key in (runs.CHAIN, runs.ATTEMPT)})
+    return any(run.status != dg.DagsterRunStatus.NOT_STARTED for run in instance.get_runs(same))
+
+
+def _is_superseded(gate: Gate, instance: dg.DagsterInstance, chain: Chain) -> bool:
+    """Whether a later chain is at work, or has ended. Continuing could put older data over its release."""
+    first = instance.get_run_records(dg.RunsFilter(run_ids=[chain.attempts[0].run_id]))[0]
+    tags: dict[str, Any] = {runs.state_tag(gate): [runs.OPEN, "retrain", "confirm", "release"]}
+    tags |= {} if chain.partition is None else {runs.PARTITION: chain.partition}
+    # The filter on time is coarse in SQLite, so the order of the records decides.
+    since = dg.RunsFilter(tags=tags, updated_after=first.create_timestamp)
+    return any(
+        entry.storage_id > first.storage_id and runs.CHAIN not in entry.dagster_run.tags
+        for entry in instance.get_run_records(since)
+    )

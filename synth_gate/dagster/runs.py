@@ -1,0 +1,80 @@
+"""What a run's tags say about its place in a chain of attempts, and what its events point at."""
+
+from collections.abc import Iterator
+from datetime import UTC
+
+import dagster as dg
+import msgspec
+
+from synth_gate.dagster.gate import Gate
+from synth_gate.dagster.outputs import attempt_name
+from synth_gate.synthesis.policy import Plan, first_plan
+
+GATE, CHAIN, ATTEMPT, PLAN, AFTER = (
+    f"synth-gate/{name}" for name in ("gate", "chain", "attempt", "plan", "after")
+)
+PARTITION = "dagster/partition"
+DATA_VERSION = "dagster/data_version"
+OPEN = "open"
+
+
+def state_tag(gate: Gate) -> str:
+    """Its value is `open` until the sensor has acted on the run, and then the decision."""
+    return f"synth-gate/state.{gate.name}"
+
+
+def account_tag(name: str) -> str:
+    """Its value says what the attempt tried, what was decided, and why."""
+    return f"synth-gate/why.{name}"
+
+
+def plan_of(gate: Gate, run: dg.DagsterRun) -> Plan:
+    if PLAN in run.tags:
+        return msgspec.json.decode(run.tags[PLAN], type=Plan)
+    return first_plan(gate.config.retrain)
+
+
+def chain_of(run: dg.DagsterRun) -> str:
+    """A chain bears the id of its first run."""
+    return run.tags.get(CHAIN, run.run_id)
+
+
+def folder_of(gate: Gate, instance: dg.DagsterInstance, run: dg.DagsterRun) -> str:
+    created = instance.get_run_records(dg.RunsFilter(run_ids=[run.run_id]))[0].create_timestamp
+    return attempt_name(created.astimezone(UTC), chain_of(run), plan_of(gate, run).number)
+
+
+def attempt_before(instance: dg.DagsterInstance, run: dg.DagsterRun) -> dg.DagsterRun | None:
+    return instance.get_run_by_id(run.tags[AFTER]) if AFTER in run.tags else None
+
+
+def ancestry(instance: dg.DagsterInstance, run: dg.DagsterRun | None) -> Iterator[dg.DagsterRun]:
+    """`run`, the runs that it re-executes, and the attempts before those."""
+    while run is not None:
+        yield run
+        run = (
+            instance.get_run_by_id(run.parent_run_id) if run.parent_run_id else attempt_before(instance, run)
+        )
+
+
+def materialized_in(
+    instance: dg.DagsterInstance, run: dg.DagsterRun, key: dg.AssetKey
+) -> dg.AssetMaterialization | None:
+    found = instance.get_records_for_run(run.run_id, of_type=dg.DagsterEventType.ASSET_MATERIALIZATION)
+    return next((r.asset_materialization for r in reversed(found.records) if r.asset_key == key), None)
+
+
+def upstream(
+    instance: dg.DagsterInstance, run: dg.DagsterRun, key: dg.AssetKey, partition: str | None
+) -> dg.AssetMaterialization | None:
+    """The materialization that `run` builds on: its own or its chain's, before any other run's."""
+    for earlier in ancestry(instance, run):
+        if found := materialized_in(instance, earlier, key):
+            return found
+    wanted = dg.AssetRecordsFilter(key, asset_partitions=None if partition is None else [partition])
+    latest = instance.fetch_materializations(wanted, limit=1).records
+    return latest[0].asset_materialization if latest else None
+
+
+def version_of(materialization: dg.AssetMaterialization) -> str:
+    return (materialization.tags or {}).get(DATA_VERSION, "")

@@ -1,0 +1,107 @@
+"""Where a gate's rows come from: paths, frames, upstream assets and loaders."""
+
+import os
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import dagster as dg
+from upath import UPath
+
+from synth_gate.model.config import Config
+from synth_gate.model.errors import InputError
+from synth_gate.tables.dataset import table_names
+from synth_gate.tables.read import Source
+
+PARTITION = "{partition}"
+
+
+@dataclass(frozen=True)
+class Loader:
+    """Rows that a function fetches, such as a warehouse table that no IO manager loads.
+
+    `load` takes the asset's execution context and returns anything that `evaluate` accepts. `deps` are the
+    assets that it reads, and `resource_keys` the resources that it uses.
+    """
+
+    load: Callable[[dg.AssetExecutionContext], Source]
+    deps: Sequence[dg.AssetKey | dg.AssetsDefinition | dg.AssetSpec | str | Sequence[str]] = ()
+    resource_keys: Collection[str] = ()
+
+
+class Input:
+    """One dataset. `parts` has a source per table, or one source under None for all of them."""
+
+    def __init__(self, role: str, source: Any, prefix: dg.AssetKey) -> None:
+        self.role, self.file_key = role, dg.AssetKey([*prefix.path, f"{role}_files"])
+        parts = source if isinstance(source, Mapping) else {None: source}
+        self.parts: dict[str | None, Any] = {
+            table: part.key if isinstance(part, dg.AssetsDefinition | dg.AssetSpec) else part
+            for table, part in parts.items()
+        }
+
+    @property
+    def ins(self) -> dict[str, dg.AssetIn]:
+        return {self._argument(key): dg.AssetIn(key) for key in self.asset_keys}
+
+    @property
+    def asset_keys(self) -> list[dg.AssetKey]:
+        return list(dict.fromkeys(part for part in self.parts.values() if isinstance(part, dg.AssetKey)))
+
+    @property
+    def resource_keys(self) -> set[str]:
+        return {key for part in self.parts.values() if isinstance(part, Loader) for key in part.resource_keys}
+
+    def deps(self, table: str | None = None) -> list[dg.AssetKey]:
+        """The assets upstream of one table, or of the whole dataset."""
+        keys = []
+        for name, part in self.parts.items():
+            if None in (table, name) or name == table:
+                if isinstance(part, Loader):
+                    keys += [dg.AssetDep(dep).asset_key for dep in part.deps]
+                elif isinstance(part, dg.AssetKey):
+                    keys.append(part)
+                elif _is_path(part):
+                    keys.append(self.file_key)
+        return keys
+
+    def table_names(self, config: Config) -> list[str]:
+        """The tables that are known before any row is read."""
+        if None not in self.parts:
+            return [str(table) for table in self.parts]
+        named = [*config.tables, *(end for link in config.relationships for end in (link.parent, link.child))]
+        # Loading definitions must not wait for a network, or fail on a file that is yet to come.
+        for path in (path for path in self.paths(None) if "://" not in path):
+            with suppress(InputError):
+                return table_names(path, config)
+        return list(dict.fromkeys(named))
+
+    def paths(self, partition: str | None) -> list[str]:
+        return [_path(part, partition) for part in self.parts.values() if _is_path(part)]
+
+    def resolve(self, context: dg.AssetExecutionContext, loaded: Mapping[str, Any]) -> Source:
+        """The dataset as `evaluate` takes it. `loaded` holds what the IO managers passed in."""
+
+        def one(part: Any) -> Source:
+            if isinstance(part, dg.AssetKey):
+                return loaded[self._argument(part)]
+            if isinstance(part, Loader):
+                return part.load(context)
+            if _is_path(part):
+                return _path(part, context.partition_key if context.has_partition_key else None)
+            return part
+
+        tables = {table: one(part) for table, part in self.parts.items()}
+        return tables.get(None, tables)
+
+    def _argument(self, key: dg.AssetKey) -> str:
+        return f"{self.role}_{self.asset_keys.index(key)}"
+
+
+def _is_path(part: Any) -> bool:
+    return isinstance(part, str | os.PathLike | UPath)
+
+
+def _path(part: Any, partition: str | None) -> str:
+    return str(part) if partition is None else str(part).replace(PARTITION, partition)

@@ -1,0 +1,147 @@
+"""What every asset of a gate does: load inputs that fit, store its value, and fail without quoting a row."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from traceback import extract_tb
+from typing import Any, TypeVar
+
+import dagster as dg
+
+from synth_gate.dagster import runs
+from synth_gate.dagster.gate import Gate
+from synth_gate.dagster.sources import Input
+from synth_gate.dagster.store import Item
+from synth_gate.model.errors import InputError
+from synth_gate.synthesis.policy import Status
+from synth_gate.tables.read import Source
+
+T = TypeVar("T")
+Result = dg.MaterializeResult[Any] | dg.AssetCheckResult
+STATUS, ERROR = "status", "error"
+_SETTINGS = "the config, the seed or synth-gate"
+
+# The latest value per asset, so that the steps of one process share their tables and neighbour searches.
+_recent: dict[str, tuple[str, Any]] = {}
+
+
+def remembered(slot: str, version: str, make: Callable[[], T]) -> T:
+    found = _recent.get(slot)
+    if found is None or found[0] != version:
+        _recent.pop(slot, None)
+        found = _recent[slot] = version, make()
+    value: T = found[1]
+    return value
+
+
+class Step:
+    """One execution of an asset. `on_error` says what an unexpected error means for the retraining loop."""
+
+    def __init__(self, gate: Gate, context: dg.AssetExecutionContext, loaded: Mapping[str, Any]) -> None:
+        self.gate, self.context, self._loaded = gate, context, loaded
+        self.instance, self.run = context.instance, context.run
+        self.partition = context.partition_key if context.has_partition_key else None
+        self.outputs = gate.outputs(self.partition)
+        self.store = gate.open_store(self.instance)
+        self.origins = {_SETTINGS: gate.code_version}
+        self.on_error: Status = "no verdict"
+        self.on_bad_input: Status = "no verdict"
+
+    def read(self, source: Input) -> Source:
+        return source.resolve(self.context, self._loaded)
+
+    def selected(self, asset: str) -> bool:
+        return self.gate.key(asset) in self.context.selected_asset_keys
+
+    def load(self, asset: str) -> Any:
+        """An upstream asset's value, unless it was made from other data than this step's other inputs."""
+        found = runs.upstream(self.instance, self.run, self.gate.key(asset), self.partition)
+        if found is None:
+            raise InputError(f"`{asset}` has never been materialized; select it too.")
+        item = self.fetch(asset, version := runs.version_of(found))
+        self.build_on(item.origins | {asset: version}, asset)
+        return item.value
+
+    def fetch(self, asset: str, version: str) -> Item:
+        return remembered(asset, version, lambda: self.store.get(asset, version))
+
+    def build_on(self, origins: Mapping[str, str], asset: str) -> None:
+        for origin, version in origins.items():
+            if self.origins.setdefault(origin, version) != version:
+                raise InputError(
+                    f"`{asset}` does not fit the other inputs of this step: they were made with different "
+                    f"versions of {origin}. Materialize the whole gate."
+                )
+
+    def save(self, asset: str, value: Any) -> str:
+        item = Item(value, dict(self.origins))
+        _recent[asset] = (version := self.store.put(item)), item
+        return version
+
+    def result(
+        self, asset: str, version: str, metadata: Mapping[str, Any], table: str | None = None
+    ) -> dg.MaterializeResult[Any]:
+        return dg.MaterializeResult(
+            asset_key=self.gate.key(asset, table), metadata=metadata, data_version=dg.DataVersion(version)
+        )
+
+    def begin(self) -> None:
+        """New rows are about to be read, so the verdict in the output folder is no longer theirs."""
+        self.outputs.clear()
+        self.store.sweep()
+
+    def open_attempt(self) -> None:
+        """Have the sensor act on this run, however it was launched."""
+        self.instance.add_run_tags(self.run.run_id, {runs.state_tag(self.gate): runs.OPEN})
+
+
+def step_asset(
+    gate: Gate,
+    name: str,
+    compute: Callable[[Step], Iterable[Result]],
+    specs: Sequence[dg.AssetSpec],
+    *,
+    inputs: Iterable[Input | None] = (),
+    checks: Sequence[dg.AssetCheckSpec] = (),
+) -> dg.AssetsDefinition:
+    sources = [source for source in inputs if source]
+
+    @dg.multi_asset(
+        name=f"{gate.name}_{name}",
+        specs=specs,
+        check_specs=checks,
+        ins={argument: asset for source in sources for argument, asset in source.ins.items()},
+        required_resource_keys={key for source in sources for key in source.resource_keys},
+        can_subset=True,
+        **gate.op_options,
+    )
+    def execute(context: dg.AssetExecutionContext, **loaded: Any) -> Iterator[Result]:
+        for result in _guarded(gate, context, loaded, compute):
+            if isinstance(result, dg.AssetCheckResult):
+                key = dg.AssetCheckKey(result.asset_key or specs[0].key, result.check_name or "")
+                if key in context.selected_asset_check_keys:
+                    yield result
+            elif result.asset_key in context.selected_asset_keys:
+                yield result
+
+    return execute
+
+
+def _guarded(
+    gate: Gate,
+    context: dg.AssetExecutionContext,
+    loaded: Mapping[str, Any],
+    compute: Callable[[Step], Iterable[Result]],
+) -> list[Result]:
+    step = None
+    try:
+        return list(compute(step := Step(gate, context, loaded)))
+    except InputError as error:
+        status, message, passing = step.on_bad_input if step else "no verdict", str(error), False
+    except Exception as error:
+        # The error's own message could quote a real cell, so only its type and its place are kept.
+        frames = extract_tb(error.__traceback__)
+        context.log.error(f"{type(error).__name__} was raised here:\n{''.join(frames.format())}")
+        status, passing = step.on_error if step else "no verdict", True
+        message = f"{type(error).__name__} at {Path(frames[-1].filename).name}:{frames[-1].lineno}."
+    # Raised outside the handlers, or Dagster would log the original as its context.
+    raise dg.Failure(message, metadata={STATUS: status, ERROR: message}, allow_retries=passing)

@@ -1,0 +1,63 @@
+"""The owner-only store of real rows, unreleased tables and what was measured on them."""
+
+import hashlib
+import pickle
+import re
+import time
+from typing import Any, NamedTuple
+
+from upath import UPath
+
+from synth_gate.dagster import places
+from synth_gate.files import writing
+from synth_gate.model.errors import InputError
+
+_OURS = re.compile(r"\.?[0-9a-f]{64}(\.\w+\.tmp)?")
+
+
+class Item(NamedTuple):
+    """An asset's value, and the version of everything that it was made from."""
+
+    value: Any
+    origins: dict[str, str]
+
+
+class Store:
+    """Items by the SHA-256 of their content, so that runs at the same time cannot overwrite each other's."""
+
+    def __init__(self, folder: UPath, days: float) -> None:
+        self._folder, self._days = folder, days
+
+    def put(self, item: Item) -> str:
+        content = pickle.dumps(item, protocol=5)
+        version = hashlib.sha256(content).hexdigest()
+        if path := places.local(self._folder):
+            with writing(path):
+                path.mkdir(mode=0o700, parents=True, exist_ok=True)
+                path.chmod(0o700)
+        places.add(self._folder, {version: content})
+        return version
+
+    def get(self, asset: str, version: str) -> Item:
+        try:
+            content = (self._folder / version).read_bytes()
+        except FileNotFoundError:
+            raise InputError(
+                f"The store no longer holds `{asset}`: it has expired, or `store` is not shared with the "
+                "machine that made it. Materialize it again."
+            ) from None
+        # The version comes from Dagster's event log, so nothing is unpickled on the store's word alone.
+        if hashlib.sha256(content).hexdigest() != version:
+            raise InputError(f"The stored `{asset}` has changed since it was made. Materialize it again.")
+        item: Item = pickle.loads(content)
+        return item
+
+    def sweep(self) -> None:
+        """Delete what is past the retention limit."""
+        oldest = time.time() - self._days * 86_400
+        for child in places.children(self._folder):
+            try:
+                if _OURS.fullmatch(child.name) and child.stat().st_mtime < oldest:
+                    child.unlink()
+            except FileNotFoundError:
+                continue
