@@ -3,29 +3,42 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from synth_gate.model.config import Config, load_config
+from synth_gate.model.config import Config, Training, load_config
 from synth_gate.model.errors import InputError
 from synth_gate.model.evaluation import Evaluation, load_evaluation
 
 if TYPE_CHECKING:
     from synth_gate.evaluation.api import evaluate
+    from synth_gate.evaluation.compare import compare
+    from synth_gate.evaluation.history import history
     from synth_gate.report.documents import write_documents
+    from synth_gate.tables.read import Query
 
 __all__ = [
     "Config",
     "Evaluation",
     "InputError",
+    "Query",
+    "Training",
+    "compare",
     "evaluate",
+    "history",
     "load_config",
     "load_evaluation",
     "write_documents",
 ]
 
 # Loaded on first use, so that `--help` and reading an evaluation do not wait for the numeric libraries.
-_HEAVY = {"evaluate": "synth_gate.evaluation.api", "write_documents": "synth_gate.report.documents"}
+_HEAVY = {
+    "Query": "tables.read",
+    "compare": "evaluation.compare",
+    "evaluate": "evaluation.api",
+    "history": "evaluation.history",
+    "write_documents": "report.documents",
+}
 
 
 def __getattr__(name: str) -> Any:
     if name not in _HEAVY:
         raise AttributeError(f"module 'synth_gate' has no attribute {name!r}")
-    return getattr(import_module(_HEAVY[name]), name)
+    return getattr(import_module(f"{__name__}.{_HEAVY[name]}"), name)

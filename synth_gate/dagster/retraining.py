@@ -16,9 +16,9 @@ FINISHED = [dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.FAILURE, dg.Dagster
 SUPERSEDED = Decision("drop", "A newer chain has started, so this one is not continued.")
 
 
-def pending_requests(
+def _pending_requests(
     gate: Gate, instance: dg.DagsterInstance, warn: Callable[[str], Any]
-) -> Iterator[tuple[Chain, dg.RunRequest | None]]:
+) -> Iterator[dg.RunRequest]:
     """Decide on every finished attempt that is still open.
 
     The state lives on the runs and not in a cursor. An attempt stays open until the run that follows it
@@ -48,7 +48,8 @@ def pending_requests(
             warn(str(error))
         if request is None:
             instance.add_run_tags(run.run_id, {state: chain.decision.action})
-        yield chain, request
+        else:
+            yield request
 
 
 def retraining_sensor(gate: Gate, jobs: list[Any], interval: int) -> dg.SensorDefinition:
@@ -60,10 +61,7 @@ def retraining_sensor(gate: Gate, jobs: list[Any], interval: int) -> dg.SensorDe
         default_status=dg.DefaultSensorStatus.RUNNING,
     )
     def sensor(context: dg.SensorEvaluationContext) -> dg.SensorResult:
-        requests = []
-        for chain, request in pending_requests(gate, context.instance, context.log.warning):
-            context.log.info(str(chain))
-            requests += [request] if request else []
+        requests = list(_pending_requests(gate, context.instance, context.log.warning))
         return dg.SensorResult(requests, skip_reason=None if requests else "No attempt waits for a run.")
 
     return sensor

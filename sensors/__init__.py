@@ -1,0 +1,1 @@
+"""The deployment's own sensors and alerts. The gate brings its retraining sensor itself."""
