@@ -1,113 +1,181 @@
 """Give every table the real table's columns, types and spellings."""
 
 import hashlib
-from dataclasses import dataclass
+import re
+import unicodedata
+from dataclasses import dataclass, field
 
+import numpy as np
 import polars as pl
 
 from synth_gate.model.errors import InputError
-from synth_gate.tables.cells import (
-    AmbiguousDatesError,
-    as_dates,
-    as_numbers,
-    as_text,
-    is_missing,
-    plain_spelling,
-)
-from synth_gate.tables.kinds import Column, is_stray_index
-from synth_gate.tables.read import RawTable
-from synth_gate.tables.shelf import Table
+from synth_gate.tables.cells import as_text, is_missing
+from synth_gate.tables.cells.labels import as_labels, as_strings, respell
+from synth_gate.tables.conventions import Conventions
+from synth_gate.tables.kinds import RARE_BELOW, Column
+from synth_gate.tables.locations import cause_of
+from synth_gate.tables.raw import RawTable
+from synth_gate.tables.shelf import Shelf, Table
+from synth_gate.tables.signs import is_stray_index
+from synth_gate.tables.zones import local_reading, offset_changes
+
+_MOST_MARKS = 3
+_HASHED_AT_ONCE = 1_000_000
+
+
+@dataclass(frozen=True)
+class Habits:
+    """What the real table's writer did, by column, so that the other tables can be read to match."""
+
+    marks: dict[str, list[str]] = field(default_factory=dict)
+    offsets: dict[str, pl.DataFrame | None] = field(default_factory=dict)
+    single_precision: set[str] = field(default_factory=set)
 
 
 @dataclass(frozen=True)
 class Conformed(Table):
     """A table whose numbers are Float64, whose dates are Datetime, and whose other columns are String.
 
-    `misfits` holds, per column, the cells that were not of its kind; they are null in `frame`.
+    `misfits` holds, per column, the cells that were not of its kind; they are null in the column.
     """
 
     misfits: dict[str, pl.Series]
     missing: list[str]
     unknown: list[str]
     notes: tuple[str, ...]
+    habits: Habits = field(default_factory=Habits)
 
 
 def conform(
     raw: RawTable, columns: list[Column], day_first: bool | None, real: Conformed | None = None
 ) -> Conformed:
-    """Type `raw` by `columns`. With `real`, categories also take the real table's spelling."""
-    found = _match_names([column.name for column in columns], raw.frame.columns)
-    typed, misfits = {}, {}
-    for column in columns:
-        if column.name not in found:
-            continue
-        cells = raw.frame[found[column.name]]
-        values = _read_cells(cells, column, raw, day_first)
-        if column.kind == "categorical" and real is not None:
-            values = _respell(values, real.frame[column.name])
-        elif column.kind in ("numeric", "date") and values.null_count() > cells.null_count():
-            unread = cells.filter(values.is_null())
-            if len(unread := as_text(unread.filter(~is_missing(unread)))):
-                misfits[column.name] = unread
-        typed[column.name] = values
-    spare = [name for name in raw.frame.columns if name not in found.values()]
+    """Type `raw` by `columns`. With `real`, cells also take that table's spelling, clock and precision."""
+    found = match_names([column.name for column in columns], raw.names)
+    reader, shelf = _Reader(Conventions(raw, day_first), real), Shelf()
+    try:
+        for column in columns:
+            if column.name in found:
+                shelf.append(reader.read(raw.column(found[column.name]), column).alias(column.name))
+    except OSError as error:
+        raise InputError(f"{raw.name} cannot be held in the temporary folder: {cause_of(error)}.") from None
+    taken = set(found.values())
+    spare = [name for name in raw.names if name not in taken]
+    stray = [name for name in spare if is_stray_index(raw.column(name))]
     return Conformed(
         name=raw.name,
-        data=pl.DataFrame(typed),
-        misfits=misfits,
+        data=shelf.settled(),
+        misfits=reader.misfits,
         missing=[column.name for column in columns if column.name not in found],
-        unknown=[name for name in spare if not is_stray_index(raw.frame[name])],
-        notes=raw.notes,
+        unknown=[name for name in spare if name not in stray],
+        notes=(*raw.notes, *(f"The row index “{name}” was left out." for name in stray), *reader.notes),
+        habits=reader.habits,
     )
 
 
-def _match_names(wanted: list[str], present: list[str]) -> dict[str, str]:
-    """Pair names exactly, and then whatever their letter case and spacing."""
+def match_names(wanted: list[str], present: list[str]) -> dict[str, str]:
+    """Pair names exactly, and then whatever their letter case, accents' encoding and separators."""
 
     def loose(name: str) -> str:
-        return " ".join(name.replace("_", " ").casefold().split())
+        return re.sub(r"[\s_.\-\ufeff]+", "", unicodedata.normalize("NFKC", name).casefold())
 
     exact = set(wanted) & set(present)
-    spare = {loose(name): name for name in present if name not in exact}
+    spare = {loose(name): name for name in reversed(present) if name not in exact}
     found = {name: name if name in exact else spare.pop(loose(name), None) for name in wanted}
     return {name: match for name, match in found.items() if match is not None}
 
 
-def _read_cells(cells: pl.Series, column: Column, raw: RawTable, day_first: bool | None) -> pl.Series:
-    if column.kind == "numeric":
-        return as_numbers(cells, raw.separator or ",")
-    if column.kind != "date":
-        return as_text(cells)
-    try:
-        return as_dates(cells, day_first)
-    except AmbiguousDatesError:
-        raise InputError(
-            f"{raw.name} has dates in column {cells.name!r} that read both day first and month first; "
-            "set `day_first` to true or false in the config."
-        ) from None
+class _Reader:
+    """Types one table's columns, and keeps what did not fit and what was assumed."""
 
+    def __init__(self, conventions: Conventions, real: Conformed | None) -> None:
+        self.conventions, self.real = conventions, real
+        self.habits = real.habits if real else Habits()
+        self.misfits: dict[str, pl.Series] = {}
+        self.notes: list[str] = []
 
-def _respell(values: pl.Series, real: pl.Series) -> pl.Series:
-    known = real.drop_nulls().unique().sort()
-    others = values.drop_nulls().unique()
-    others = others.filter(~others.is_in(known.implode()))
-    if others.is_empty() or known.is_empty():
+    def read(self, cells: pl.Series, column: Column) -> pl.Series:
+        name = column.name
+        if column.kind == "categorical":
+            labels = as_labels(cells)
+            respelt = respell(labels, self.real.column(name).unique()) if self.real else labels
+            if respelt is not labels:
+                self.notes.append(f"Categories of “{name}” were matched to the real table's spelling.")
+            return respelt
+        if column.kind not in ("numeric", "date"):
+            return as_strings(cells)
+        values = self._numbers(cells, name) if column.kind == "numeric" else self._dates(cells, name)
+        if values.null_count() > cells.null_count():
+            self._keep_misfits(as_text(cells.filter(values.is_null())).drop_nulls(), name, values.count() > 0)
         return values
-    spelling = dict(zip(plain_spelling(known), known, strict=True))
-    pairs = zip(others, plain_spelling(others), strict=True)
-    return values.replace({other: spelling[plain] for other, plain in pairs if plain in spelling})
+
+    def _numbers(self, cells: pl.Series, name: str) -> pl.Series:
+        single = cells.dtype == pl.Float32
+        if single and self.real is None:
+            self.habits.single_precision.add(name)
+        elif name in self.habits.single_precision:
+            numbers = self.conventions.numbers(cells)
+            return numbers.clip(-3.4e38, 3.4e38).cast(pl.Float32).cast(pl.Float64)
+        elif single and self.real and not _fits_single(self.real.column(name)):
+            # Its shortest digits are the ones that it was rounded from: 40.7128, and not 40.712799072.
+            cells = cells.cast(pl.String).cast(pl.Float64)
+        return self.conventions.numbers(cells)
+
+    def _dates(self, cells: pl.Series, name: str) -> pl.Series:
+        dates = self.conventions.dates(cells)
+        if dates.counted and dates.wall.count():
+            self.notes.append(f"The numbers in “{name}” were read as dates.")
+        if self.real is None:
+            self.habits.offsets[name] = offset_changes(dates)
+        elif (
+            local := local_reading(dates, self.real.column(name), self.habits.offsets.get(name))
+        ) is not None:
+            self.notes.append(
+                f"Only one table gives “{name}” a time zone, so the other was read as local time."
+            )
+            return local
+        return dates.utc
+
+    def _keep_misfits(self, unread: pl.Series, name: str, any_read: bool) -> None:
+        """A word that recurs in a real column of numbers or dates is its mark for a missing value."""
+        unread = unread.filter(~is_missing(unread))
+        if self.real is None and any_read and len(unread):
+            words, rows = unread.alias("word").value_counts()
+            marks = words.filter((rows >= RARE_BELOW) & ~words.str.contains(r"(?i)^\s*[-+]?inf(inity)?\s*$"))
+            if 0 < len(marks) <= _MOST_MARKS:
+                self.habits.marks[name] = marks.sort().to_list()
+                self.notes.append(f"A word that recurs in “{name}” was read as a missing value.")
+        if name in self.habits.marks:
+            unread = unread.filter(~unread.is_in(self.habits.marks[name]))
+        if len(unread):
+            self.misfits[name] = unread.alias(name)
+
+
+def _fits_single(numbers: pl.Series) -> bool:
+    return numbers.cast(pl.Float32).cast(pl.Float64).equals(numbers)
 
 
 def fingerprint(table: Table | pl.DataFrame) -> str:
-    """SHA-256 of a conformed table's names and cells, whatever file format they came in."""
+    """SHA-256 of a conformed table's names and cells, whatever file format they came in.
+
+    It hashes plain little-endian values and UTF-8, so it does not depend on the version of polars.
+    """
     digest = hashlib.sha256()
     for cells in table if isinstance(table, pl.DataFrame) else map(table.column, table.names):
-        digest.update(f"{len(cells.name)}:{cells.name}".encode())
-        digest.update(cells.is_null().to_numpy().tobytes())
-        filled = cells.drop_nulls()
-        if cells.dtype == pl.String:
-            digest.update(filled.str.len_bytes().to_numpy().tobytes())
-            digest.update(filled.str.join("").item().encode())
-        else:
-            digest.update(filled.to_physical().to_numpy().tobytes())
+        digest.update(f"{len(cells.name)}:{cells.name}:{len(cells)}:{cells.null_count()}:".encode())
+        if cells.has_nulls():
+            digest.update(np.packbits(cells.is_null().to_numpy()).tobytes())
+            cells = cells.drop_nulls()
+        for start in range(0, len(cells), _HASHED_AT_ONCE):
+            digest.update(_plain_bytes(cells.slice(start, _HASHED_AT_ONCE)))
     return digest.hexdigest()
+
+
+def _plain_bytes(cells: pl.Series) -> bytes:
+    if cells.dtype == pl.Float64:
+        # Adding zero turns -0.0 into 0.0.
+        return (cells.to_numpy() + 0.0).astype("<f8", copy=False).tobytes()
+    if cells.dtype == pl.Datetime("us"):
+        return cells.to_physical().to_numpy().astype("<i8", copy=False).tobytes()
+    text = cells if cells.dtype == pl.String else as_text(cells).fill_null("")
+    joined: bytes = text.str.join("").cast(pl.Binary).item()
+    return text.str.len_bytes().to_numpy().astype("<u4", copy=False).tobytes() + joined

@@ -38,10 +38,10 @@ def read_delimited(file: IO[bytes], name: str, config: TableConfig) -> RawTable:
         head = _head(lines, separator)
         header = find_header([[], *head[1:]] if declared else head, name)
         text.seek(0)
-        body = _Body(text, name, separator, header.names)
+        body = _Body(text, name, separator, header.names, head[header.records :])
         body.skip(header.records)
         table = grid_table(name, header, body.batches())
-    return replace(table, separator=separator, notes=(*notes, *table.notes))
+    return replace(table, separator=separator, notes=(*notes, *body.notes, *table.notes))
 
 
 def _first_lines(text: IO[str], name: str) -> list[str]:
@@ -82,12 +82,22 @@ def _choose_separator(lines: list[str], name: str, preferred: str | None) -> str
     return best[0] if best else ","
 
 
+def _shortest_line(head: list[list[str]], width: int) -> int:
+    """Some writers leave out the empty fields at a line's end. From any other, a short line is damage."""
+    short = [len(record) for record in head[:-1] if 1 < len(record) < width]
+    return min(short) if len(short) >= 3 else width
+
+
 class _Body:
     """The records of a text stream, as frames of the header's width."""
 
-    def __init__(self, text: IO[str], name: str, separator: str, header: list[str]) -> None:
+    def __init__(
+        self, text: IO[str], name: str, separator: str, header: list[str], head: list[list[str]]
+    ) -> None:
         self.text, self.name, self.separator, self.width = text, name, separator, len(header)
         self.named = max(at for at, label in enumerate(header) if label) + 1
+        self.shortest = _shortest_line(head, self.named)
+        self.notes: tuple[str, ...] = ()
         self.schema = dict.fromkeys(map(str, range(self.width)), pl.String)
         self.line = 0
         self.padded = False
@@ -165,11 +175,14 @@ class _Body:
             elif not "".join(record).strip():
                 # A blank line is no row, except in a table of one column.
                 yield from [[""]] if self.width == 1 else []
-            elif len(record) >= self.named and not "".join(record[self.width :]).strip():
+            elif len(record) >= self.shortest and not "".join(record[self.width :]).strip():
+                if len(record) < self.named:
+                    self.notes = ("Lines that end early were filled up with empty cells.",)
                 yield (record + [""] * self.width)[: self.width]
             else:
                 raise InputError(
-                    f"{self.name} has {len(record)} fields on line {start}, where its header has {self.width}."
+                    f"{self.name} has {len(record)} fields on line {start}, "
+                    f"where its header has {self.width}."
                 )
 
     def _malformed(self, error: csv.Error, line: int) -> InputError:

@@ -61,7 +61,8 @@ def _choose_sheet(book: Any, name: str, wanted: str | None) -> tuple[str, tuple[
         filled = [sheet.name for sheet in sheets if sheet.height] or titles[:1]
         if len(filled) > 1:
             raise InputError(
-                f"{name} has the sheets {', '.join(map(repr, filled))}; set `sheet` in the config to one of them."
+                f"{name} has the sheets {', '.join(map(repr, filled))}; "
+                "set `sheet` in the config to one of them."
             )
         return filled[0], ()
     return str(wanted), (f"Only the sheet “{wanted}” was read.",)
