@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from synth_gate.metrics import dates, privacy, quality, reduced, text, utility
+from synth_gate.metrics import dates, privacy, quality, reduced, referential, text, utility
 from synth_gate.metrics.comparison import Comparison
 from synth_gate.metrics.comparisons import Comparisons
 from synth_gate.metrics.definition import DatasetResult, Definition, GroupResult, merge_datasets
@@ -24,7 +24,7 @@ class Group:
     across: Callable[[Comparisons], DatasetResult] | None = None
 
     def measure(self, comparisons: Comparisons) -> DatasetResult:
-        tables = {name: self._measure_table(comparisons, name) for name in comparisons.tables}
+        tables = {name: self._measure_table(comparisons, name) for name in comparisons.tables if self.full}
         return merge_datasets(
             [DatasetResult(tables), self.across(comparisons) if self.across else DatasetResult()]
         )
@@ -54,6 +54,12 @@ GROUPS = [
     Group("dates", "Rows per week and month, for each date column.", dates.METRICS, dates.measure),
     Group(
         "utility", "A model trained on synthetic rows, tested on real ones.", utility.METRICS, utility.measure
+    ),
+    Group(
+        "referential",
+        "Keys, children per parent, and relationships across tables.",
+        referential.METRICS,
+        across=referential.measure,
     ),
 ]
 DEFINITIONS = {definition.key: definition for group in GROUPS for definition in group.definitions}

@@ -1,6 +1,7 @@
 """`evaluation.json`: the one object that every output renders."""
 
 import os
+from importlib import import_module
 from pathlib import Path
 from typing import Any, Final, Literal
 
@@ -29,7 +30,7 @@ class TableMeta(Struct, frozen=True, kw_only=True):
 
 
 class Meta(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """What was evaluated, over all tables. `rows` and `fingerprints` are keyed by real, synthetic and control.
+    """What was evaluated, in all. `rows` and `fingerprints` are keyed by real, synthetic and control.
 
     With several tables, `tables` describes each, and `sample_sizes` and `column_kinds` have qualified names.
     """
@@ -222,6 +223,11 @@ class Evaluation(Struct, frozen=True, kw_only=True):
             reasons=[reason for reason in self.gate.reasons if reason.table == table],
             findings=[finding for finding in self.findings if finding.table == table],
         )
+
+    def _repr_html_(self) -> str:
+        """A notebook shows the scorecard. The renderer is looked up by name, as this layer lies below it."""
+        html: str = import_module("synth_gate.report.html").scorecard_html(self)
+        return html
 
     def to_json(self) -> bytes:
         return msgspec.json.format(msgspec.json.encode(self), indent=1) + b"\n"

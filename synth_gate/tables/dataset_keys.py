@@ -4,16 +4,15 @@ from collections.abc import Mapping
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from synth_gate.model.config import Config, Relationship
 from synth_gate.model.errors import InputError
 from synth_gate.tables.cells import is_missing
 from synth_gate.tables.conform import conform
+from synth_gate.tables.dataset_families import Rows, family_numbers, owners
 from synth_gate.tables.kinds import Column
 from synth_gate.tables.read import RawTable
 
-Rows = NDArray[np.int64]
 NULL_KEY, ORPHAN = -1, -2
 
 _NUMBER = r"^-?\d+(\.\d+)?$"
@@ -27,7 +26,8 @@ class Keys:
     whose table or column is missing. `faulty` counts each table's rows whose key is repeated or null.
     """
 
-    def __init__(self, tables: Mapping[str, RawTable], config: Config) -> None:
+    def __init__(self, tables: Mapping[str, RawTable], config: Config, real: "Keys | None" = None) -> None:
+        self.orphans_per_key: dict[Relationship, float] = {}
         self.parents: dict[Relationship, Rows] = {}
         self.faulty: dict[str, dict[tuple[str, ...], int]] = {}
         self.mismatched: list[Relationship] = []
@@ -47,8 +47,13 @@ class Keys:
                     for column, reference in zip(link.columns, link.references, strict=True)
                 ]
                 self.parents[link] = rows = _parent_rows(pairs)
+                self.orphans_per_key[link] = _per_key(child[list(link.columns)].filter(rows == ORPHAN))
                 if (rows < 0).all() and any(_differ_in_type(*pair) for pair in pairs):
                     self.mismatched.append(link)
+        self.owners: dict[str, Relationship] = real.owners if real else owners(config, self.rows)
+
+    def families(self, name: str) -> Rows:
+        return family_numbers(name, self.owners, self.parents, self.rows)
 
 
 def unique_keys(name: str, config: Config) -> list[tuple[str, ...]]:
@@ -115,6 +120,12 @@ def _parent_rows(pairs: list[tuple[pl.Series, pl.Series]]) -> Rows:
         .cast(pl.Int64)
     )
     return rows.to_series().to_numpy()
+
+
+def _per_key(keys: pl.DataFrame) -> float:
+    """How many rows share the key of a typical row."""
+    sizes = keys.select(pl.struct(pl.all())).to_series().unique_counts().to_numpy().astype(np.float64)
+    return float(sizes @ sizes / len(keys)) if len(keys) else 1.0
 
 
 def _differ_in_type(child: pl.Series, parent: pl.Series) -> bool:

@@ -59,7 +59,7 @@ class SyntheticDataset:
 
 
 def fingerprints(*datasets: RealDataset | SyntheticDataset) -> dict[str, str]:
-    """One SHA-256 per role that `datasets` hold: real, control and synthetic. A lone table's name is no part."""
+    """One SHA-256 per role in `datasets`: real, control and synthetic. A lone table's name is no part."""
     return {role: _combined(tables) for dataset in datasets for role, tables in dataset.digests.items()}
 
 

@@ -16,7 +16,8 @@ def resolve(config: Config, declared: Config, tables: Mapping[str, RawTable]) ->
     """
     if len(tables) > 1 and config.describes_one_table:
         raise InputError(
-            f"The real dataset has {len(tables)} tables, so the config must put each table's keys under `tables`."
+            f"The real dataset has {len(tables)} tables, "
+            "so the config must put each table's keys under `tables`."
         )
     ends = [name for link in config.relationships for name in (link.child, link.parent)]
     for name in (*config.tables, *ends):
@@ -52,7 +53,8 @@ def _complete(
         for column in columns:
             if column not in tables[table].names:
                 raise InputError(
-                    f"{tables[table].name} has no column {column!r}, which the relationship {link.label} names."
+                    f"{tables[table].name} has no column {column!r}, "
+                    f"which the relationship {link.label} names."
                 )
     if link.child == link.parent and link.columns == references:
         raise InputError(f"The relationship {link.label} makes a key refer to itself.")

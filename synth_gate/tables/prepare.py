@@ -37,7 +37,7 @@ def prepare_real(real: Source, control: Source | None, config: Config) -> RealDa
     _check_measurable(sides)
     keys = Keys(raw.tables, config)
     check_real_keys(keys)
-    return RealDataset(sides, config, keys, Keys(held_out, config))
+    return RealDataset(sides, config, keys, Keys(held_out, config, keys))
 
 
 def prepare_synthetic(synthetic: Source, real: RealDataset) -> SyntheticDataset:
@@ -60,7 +60,7 @@ def prepare_synthetic(synthetic: Source, real: RealDataset) -> SyntheticDataset:
     # A missing table is a verdict in itself.
     if len(paired) == len(real.tables):
         _check_sizes(paired, real.config, "synthetic")
-    return SyntheticDataset(tables, unknown, Keys(paired, real.config))
+    return SyntheticDataset(tables, unknown, Keys(paired, real.config, real.keys))
 
 
 def _pair(tables: Mapping[str, RawTable], names: list[str]) -> tuple[dict[str, RawTable], list[str]]:

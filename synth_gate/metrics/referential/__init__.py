@@ -1,1 +1,61 @@
 """Referential integrity: do the keys hold, and do families keep their shape?"""
+
+from msgspec.structs import replace
+
+from synth_gate.metrics.comparisons import Comparisons
+from synth_gate.metrics.definition import DatasetResult, Definition, GroupResult, listed
+from synth_gate.metrics.referential import cardinality, cross_table, keys, overview
+from synth_gate.model.config import Relationship
+from synth_gate.model.evaluation import Finding, Metric
+
+PER_RELATIONSHIP = [
+    keys.ORPHAN_RATE,
+    cardinality.CARDINALITY_DISTANCE,
+    cardinality.CHILDLESS_PARENT_ERROR,
+    cross_table.CROSS_TABLE_KEPT,
+]
+METRICS = [*PER_RELATIONSHIP[:3], keys.DUPLICATE_KEYS, PER_RELATIONSHIP[3]]
+
+
+def measure(comparisons: Comparisons) -> DatasetResult:
+    """A relationship counts towards its child table, which takes the worst of its own."""
+    links = comparisons.config.relationships
+    # The others lack a table or a column in the synthetic dataset, which blocks by itself.
+    present = [link for link in links if link in comparisons.synthetic.keys.parents]
+    measured = {link: _measure_link(comparisons, link) for link in present}
+    result = DatasetResult()
+    for name in comparisons.synthetic.tables:
+        own = {link: metrics for link, metrics in measured.items() if link.child == name}
+        part = result.tables[name] = GroupResult()
+        part.metrics = [_worst(definition, own) for definition in PER_RELATIONSHIP] if own else []
+        part.findings = [finding for link in own for finding in keys.findings(comparisons, link)]
+        duplicates = keys.duplicates(comparisons, name)
+        if duplicates and links:
+            part.metrics.append(duplicates)
+        elif duplicates and duplicates.value:
+            text = f"The primary key {listed(duplicates.columns)} is repeated or null in some synthetic rows."
+            part.findings.append(Finding("warning", duplicates.key, text))
+    if links:
+        result.shared = overview.describe(comparisons, measured)
+    return result
+
+
+def _measure_link(comparisons: Comparisons, link: Relationship) -> dict[str, Metric]:
+    metrics = [
+        keys.orphans(comparisons, link),
+        *cardinality.measure(comparisons, link),
+        cross_table.measure(comparisons, link),
+    ]
+    return {metric.key: metric for metric in metrics}
+
+
+def _worst(definition: Definition, measured: dict[Relationship, dict[str, Metric]]) -> Metric:
+    metrics = {link.label: own[definition.key] for link, own in measured.items()}
+    applicable = {label: metric for label, metric in metrics.items() if metric.applicable}
+    if not applicable:
+        return next(iter(metrics.values()))
+    sign = 1 if next(iter(applicable.values())).direction == "higher" else -1
+    label = min(applicable, key=lambda at: (applicable[at].points, sign * (applicable[at].value or 0.0)))
+    values = {label: metric.value for label, metric in applicable.items()}
+    worst = applicable[label]
+    return replace(worst, detail={"relationship": label, **worst.detail, "relationships": values})

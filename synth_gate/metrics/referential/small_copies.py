@@ -16,7 +16,7 @@ SMALL_TABLE_COPIES = Definition(
     label="Copies in a small table",
     description="Share of synthetic rows that repeat a rare real row, in a table too small for the attacks. "
     "A lookup table that is no secret can be declared public.",
-    formula="Used under 50 rows. Every column but the keys takes part. A cell weighs -log of the share of real "
+    formula="Used under 50 rows, on every column but the keys. A cell weighs -log of the share of real "
     "rows that agree with it, numbers agreeing within 0.05σ. A synthetic row repeats a real one when they "
     "agree on 70% of its weight. It is a leak when that weight rules out chance and no two real rows are "
     "as alike, when such rows are significantly more than among the real rows, or when the table is the real "

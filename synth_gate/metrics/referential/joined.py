@@ -1,0 +1,115 @@
+"""A sample of child rows beside their parents, as bin codes."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from synth_gate.metrics.comparison import Comparison
+from synth_gate.metrics.comparisons import Comparisons
+from synth_gate.model.config import Relationship
+from synth_gate.space.arrays import Floats, Ints
+from synth_gate.space.bins import WIDTH, count_cells, dependence, fit_bins
+from synth_gate.space.encoding import fit_axis
+from synth_gate.tables.dataset_families import MIN_FAMILIES
+
+MAX_ROWS = 40_000
+MAX_COLUMNS = 150
+Role = Literal["real", "synthetic"]
+
+
+@dataclass(frozen=True)
+class Joined:
+    """`child` is columns × rows, and `parent` columns × distinct parents, which `parents` picks for each row.
+
+    Rows with the same number in `families` are not independent. `fixed` says that the parents are a given
+    list, and no sample. `names` has the child's columns and then the parent's.
+    """
+
+    names: list[str]
+    child: Ints
+    parent: Ints
+    parents: Ints
+    families: Ints
+    fixed: bool
+
+    def __len__(self) -> int:
+        return len(self.parents)
+
+    def pairs(self) -> Ints:
+        return np.indices((len(self.child), len(self.parent))).reshape(2, -1).T + np.array(
+            [0, len(self.child)]
+        )
+
+    def take(self, rows: Ints) -> "Joined":
+        return replace(
+            self, child=self.child[:, rows], parents=self.parents[rows], families=self.families[rows]
+        )
+
+    def by_family(self, rng: np.random.Generator) -> Ints:
+        """The rows, with whole families in random order."""
+        return np.argsort(rng.permutation(int(self.families.max()) + 1)[self.families], kind="stable")
+
+    def dealt(self, rng: np.random.Generator) -> "Joined":
+        return replace(self, parents=rng.permutation(self.parents))
+
+    def with_parents_swapped(self, rng: np.random.Generator) -> "Joined":
+        if self.fixed:
+            return self.dealt(rng)
+        swapped = rng.permutation(self.parent.shape[1])
+        return replace(self, parents=swapped[self.parents])
+
+    def dependence(self, pairs: Ints) -> Floats:
+        return dependence(self._counts(pairs))
+
+    def tightness(self, pairs: Ints) -> Floats:
+        """Per pair, from 0 for independent columns to 1 where one decides the other, however rare a value."""
+        counts = self._counts(pairs)
+        shares = counts.reshape(len(pairs), WIDTH, WIDTH) / len(self)
+        variety = np.minimum(*(1 - (shares.sum(axis=axis) ** 2).sum(axis=1) for axis in (1, 2)))
+        return np.asarray(np.abs(dependence(counts)).sum(axis=1) / np.maximum(2 * variety, 1e-9))
+
+    def _counts(self, pairs: Ints) -> Ints:
+        return count_cells(np.concatenate([self.child, self.parent[:, self.parents]]), pairs)
+
+
+def join(
+    comparisons: Comparisons, link: Relationship, role: Role, rng: np.random.Generator, own_bins: bool = False
+) -> Joined | None:
+    """None when there is no pair of columns, or hardly a child with a parent."""
+    keys = (comparisons.real if role == "real" else comparisons.synthetic).keys
+    linked = np.flatnonzero(keys.parents[link] >= 0)
+    if len(linked) < 2 or link.child not in comparisons.tables or link.parent not in comparisons.tables:
+        return None
+    child, parent = comparisons.tables[link.child], comparisons.tables[link.parent]
+    own, theirs = _columns(child, link.columns), _columns(parent, link.references)
+    if not own or not theirs or (child.config.public and parent.config.public):
+        return None
+    rows = rng.choice(linked, min(len(linked), MAX_ROWS), replace=False)
+    distinct, parents = np.unique(keys.parents[link][rows], return_inverse=True)
+    fixed = parent.config.public or parent.real_table.height < MIN_FAMILIES
+    families = keys.families(link.child)[rows] if fixed else keys.families(link.parent)[distinct][parents]
+    return Joined(
+        names=[child.names[at] for at in own] + [f"{link.parent}.{parent.names[at]}" for at in theirs],
+        child=_codes(child, role, own, rows, own_bins),
+        parent=_codes(parent, role, theirs, distinct, own_bins),
+        parents=parents,
+        families=np.unique(families, return_inverse=True)[1],
+        fixed=fixed,
+    )
+
+
+def _columns(table: Comparison, key: tuple[str, ...]) -> list[int]:
+    return [int(at) for at in table.varying if table.names[at] not in key][:MAX_COLUMNS]
+
+
+def _codes(table: Comparison, role: Role, columns: list[int], rows: Ints, own_bins: bool) -> Ints:
+    source = table.real_table if role == "real" else table.synthetic_table
+    codes = []
+    for at in columns:
+        axis, bins, cells = table.axes[at], table.bins[at], source.column(table.names[at])
+        if own_bins:
+            axis = fit_axis(cells, axis.kind)
+            bins = fit_bins(axis, axis.encode(cells))
+        codes.append(bins.codes(axis.encode(cells.gather(rows))))
+    return np.stack(codes)

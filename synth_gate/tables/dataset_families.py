@@ -1,0 +1,48 @@
+"""Which rows belong together: a customer's orders, and the lines of those orders, are one family."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from synth_gate.model.config import Config, Relationship
+
+Rows = NDArray[np.int64]
+
+# A parent table with fewer rows is a list of choices, such as branches, and its children are no families.
+MIN_FAMILIES = 20
+
+
+def owners(config: Config, rows: Mapping[str, int]) -> dict[str, Relationship]:
+    """Per child table, the key to its largest private parent, leaving out any that would close a cycle."""
+    chosen: dict[str, Relationship] = {}
+    for link in sorted(config.relationships, key=lambda link: -rows[link.parent]):
+        if link.child in chosen or config.tables[link.parent].public or rows[link.parent] < MIN_FAMILIES:
+            continue
+        top = link.parent
+        while top in chosen:
+            top = chosen[top].parent
+        if top != link.child:
+            chosen[link.child] = link
+    return chosen
+
+
+def family_numbers(
+    name: str,
+    owned: Mapping[str, Relationship],
+    parents: Mapping[Relationship, Rows],
+    rows: Mapping[str, int],
+) -> Rows:
+    """A number per row that a family shares. A row without a parent is a family of its own."""
+    own = np.arange(rows[name])
+    link = owned.get(name)
+    if link not in parents or link is None or not rows[link.parent]:
+        return own
+    inherited = family_numbers(link.parent, owned, parents, rows)
+    return np.where(parents[link] >= 0, inherited[parents[link].clip(min=0)], inherited.max() + 1 + own)
+
+
+def effective_count(families: Rows) -> float:
+    """How many equal families these unequal ones are worth (Kish)."""
+    sizes = np.bincount(families).astype(np.float64)
+    return float(len(families) ** 2 / max(1.0, sizes @ sizes))
