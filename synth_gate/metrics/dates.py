@@ -215,29 +215,40 @@ def _figures(calendar: Calendar) -> list[Figure]:
     def month_starts(months: Ints) -> Ints:
         return months.astype("datetime64[M]").astype("datetime64[D]").astype(np.int64)
 
+    name = calendar.column
     scaled = "The synthetic series is scaled to the real total. Periods with few real rows are averaged."
     specs: list[tuple[str, str, str, Bars | Timeline]] = [
         (
             "weekly",
-            "per week",
+            f"“{name}”: rows per week",
             scaled,
             _series(calendar, calendar.weeks, lambda w: w * 7 - DAYS_SINCE_MONDAY),
         ),
-        ("monthly", "per month", scaled, _series(calendar, calendar.months, month_starts)),
-        ("weekday", "by weekday", "Shares of dated rows.", profile(WEEKDAYS, calendar.weekdays)),
-        ("month", "by month of the year", "Shares of dated rows.", profile(MONTHS, calendar.months % 12)),
+        ("monthly", f"“{name}”: rows per month", scaled, _series(calendar, calendar.months, month_starts)),
+        (
+            "weekday",
+            f"“{name}”: rows by weekday",
+            "Shares of dated rows.",
+            profile(WEEKDAYS, calendar.weekdays),
+        ),
+        (
+            "month",
+            f"“{name}”: rows by month of the year",
+            "Shares of dated rows.",
+            profile(MONTHS, calendar.months % 12),
+        ),
     ]
     return [
         Figure(
-            id=f"{name}_{calendar.column}",
+            id=f"{period}_{name}",
             kind="categorical" if isinstance(data, Bars) else "numeric",
             group="dates",
-            title=f"{calendar.column}: rows {title}",
+            title=title,
             caption=caption,
             data=data,
             column=calendar.column,
         )
-        for name, title, caption, data in specs
+        for period, title, caption, data in specs
     ]
 
 

@@ -117,7 +117,7 @@ class Finding(Struct, frozen=True):
 
 
 class TextBlock(Struct, frozen=True, kw_only=True):
-    """One free-text column. `mean_words` and `vocabulary` are keyed by real and synthetic."""
+    """One free-text column. The three mappings are keyed by real and synthetic."""
 
     name: str
     table: str | None = None
@@ -127,6 +127,7 @@ class TextBlock(Struct, frozen=True, kw_only=True):
     leakage: float
     mean_words: dict[str, float | None]
     vocabulary: dict[str, float | None]
+    shared_sequences: dict[str, float | None] = {}
 
 
 class Children(Struct, frozen=True, kw_only=True):

@@ -11,6 +11,9 @@ Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 Hashes = NDArray[np.uint64]
 
+# Several passes over this many rows stay within the processor's cache.
+CACHED_ROWS = 32_768
+
 
 def stream(seed: int, purpose: str) -> np.random.Generator:
     """A generator of its own per purpose, so that no result depends on what ran before it."""
@@ -21,13 +24,20 @@ def hash_rows(values: Floats) -> Hashes:
     """One 64-bit hash per row of a columns × rows matrix. Stable across library versions."""
     hashes = np.zeros(values.shape[1], np.uint64)
     for column in values:
-        # Adding zero turns -0.0 into 0.0, and NaN has many bit patterns.
-        hashes ^= np.where(np.isnan(column), np.inf, column + 0.0).astype(np.float64).view(np.uint64)
-        for shift, multiplier in ((32, 0xBF58476D1CE4E5B9), (29, 0x94D049BB133111EB)):
-            hashes ^= hashes >> np.uint64(shift)
-            hashes *= np.uint64(multiplier)
-        hashes += np.uint64(0x9E3779B97F4A7C15)
+        mix_into(hashes, column)
     return hashes
+
+
+def mix_into(hashes: Hashes, column: Floats) -> None:
+    """Add one more column to the hashes of its rows."""
+    for start in range(0, len(column), CACHED_ROWS):
+        own, values = hashes[start : start + CACHED_ROWS], column[start : start + CACHED_ROWS]
+        # Adding zero turns -0.0 into 0.0, and NaN has many bit patterns.
+        own ^= np.fmin(values + 0.0, np.inf, dtype=np.float64).view(np.uint64)
+        for shift, multiplier in ((32, 0xBF58476D1CE4E5B9), (29, 0x94D049BB133111EB)):
+            own ^= own >> np.uint64(shift)
+            own *= np.uint64(multiplier)
+        own += np.uint64(0x9E3779B97F4A7C15)
 
 
 def locate(wanted: NDArray[Any], distinct: NDArray[Any]) -> Ints:

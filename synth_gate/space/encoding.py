@@ -1,20 +1,19 @@
 """Turn the measured columns into one matrix per table, on scales that the real table alone decides."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from synth_gate.model.config import Kind
-from synth_gate.space.arrays import Floats, Hashes, Ints, hash_rows, is_whole, present
+from synth_gate.space.arrays import CACHED_ROWS, Floats, Hashes, Ints, is_whole, mix_into, present
+from synth_gate.tables.shelf import Table
 
 SECONDS_PER_DAY = 86_400
 # Far from every scaled value, so that null is 0 from null and 1 from anything else.
 NULL_POINT = 1e30
-# A table with more cells is encoded in parts, and not kept as a matrix.
-HELD_CELLS = 13_000_000
-PART_CELLS, PART_ROWS = 1_000_000, 20_000
 
 
 @dataclass(frozen=True)
@@ -36,21 +35,15 @@ class Axis:
     def categorical(self) -> bool:
         return self.kind == "categorical"
 
-    def ranked(self, cells: pl.Series) -> pl.Series:
-        """Categories as small integers, where those that the real table lacks follow the real ones."""
-        if not self.categorical or cells.dtype.is_integer():
-            return cells
-        labels = pl.Series(self.labels, dtype=pl.String)
-        ranks = cells.cast(pl.Enum(labels), strict=False)
-        if ranks.null_count() > cells.null_count():
-            invented = cells.filter(ranks.is_null()).drop_nulls().unique().cast(pl.String).sort()
-            ranks = cells.cast(pl.Enum(pl.concat([labels, invented])))
-        return ranks.to_physical()
-
     def encode(self, cells: pl.Series) -> Floats:
-        """Floats with NaN for null."""
+        """Floats with NaN for null. Categories that the real table lacks follow the real ones."""
         if self.categorical:
-            return self.ranked(cells).to_numpy().astype(np.float64)
+            labels = pl.Series(self.labels, dtype=pl.String)
+            ranks = cells.cast(pl.Enum(labels), strict=False)
+            if ranks.null_count() > cells.null_count():
+                invented = cells.filter(ranks.is_null()).drop_nulls().unique().sort()
+                ranks = cells.cast(pl.Enum(pl.concat([labels, invented])))
+            return ranks.to_physical().to_numpy().astype(np.float64)
         values = _numbers(cells)
         if self.single_precision:
             return values.clip(-3e38, 3e38).astype(np.float32).astype(np.float64)
@@ -66,7 +59,7 @@ class Axis:
         if not self.categorical:
             gap = values - self.centre
             values = (gap / (4 * self.sigma)).clip(-1e6, 1e6) if self.sigma else np.sign(gap)
-        return np.nan_to_num(values, nan=NULL_POINT)
+        return np.fmin(values, NULL_POINT)
 
 
 def _numbers(cells: pl.Series) -> Floats:
@@ -78,7 +71,7 @@ def _numbers(cells: pl.Series) -> Floats:
 def fit_axis(cells: pl.Series, kind: Kind) -> Axis:
     if kind == "categorical":
         tally = cells.drop_nulls().to_frame("label").group_by("label").len()
-        ranked = tally.cast({"label": pl.String}).sort("len", "label", descending=[True, False])["label"]
+        ranked = tally.sort("len", "label", descending=[True, False])["label"]
         return Axis(cells.name, kind, tuple(ranked), varies=len(ranked) + cells.has_nulls() > 1)
     values = np.sort(present(_numbers(cells))).clip(-1e100, 1e100)
     if not len(values) or values[0] == values[-1]:
@@ -95,15 +88,14 @@ def fit_axis(cells: pl.Series, kind: Kind) -> Axis:
 class Encoded:
     """A table as numbers. Rows are in seeded random order, so any prefix is a sample.
 
-    A large table stays in its frame, and is encoded a column or some rows at a time by `column`, `head` and
-    `take`. `values` and `points` copy all of it, so ask for them on a part.
+    Each column is held in the narrowest dtype that loses nothing. `values` and `points` are wider copies, so
+    on a large table ask for them on a part: `table.head(rows).values`.
     """
 
-    def __init__(
-        self, axes: list[Axis], frame: pl.DataFrame, rows: Ints, hashes: Hashes, values: Floats | None = None
-    ) -> None:
-        self.axes, self.hashes = axes, hashes
-        self._frame, self._rows, self._values = frame, rows, values
+    def __init__(self, axes: list[Axis], columns: list[NDArray[Any]], hashes: Hashes) -> None:
+        self.axes, self.hashes, self._columns = axes, hashes, columns
+        self._values: Floats | None = None
+        self._points: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.hashes)
@@ -112,56 +104,62 @@ class Encoded:
         return self if rows >= len(self) else self.take(slice(rows))
 
     def take(self, rows: Ints | slice) -> "Encoded":
-        values = None if self._values is None else self._values[:, rows]
-        return Encoded(self.axes, self._frame, self._rows[rows], self.hashes[rows], values)
+        return Encoded(self.axes, [column[rows] for column in self._columns], self.hashes[rows])
 
     def column(self, position: int) -> Floats:
-        """Every row's value in one column, in no stated order."""
-        if self._values is not None:
-            return np.asarray(self._values[position])
-        cells = self._frame[self.axes[position].name]
-        return self.axes[position].encode(cells if len(cells) == len(self) else cells.gather(self._rows))
+        return self._columns[position].astype(np.float64)
 
     @property
     def values(self) -> Floats:
         """Columns × rows."""
         if self._values is None:
-            self._values = _matrix(self._frame, self.axes, self._rows)
+            self._values = np.array(self._columns, np.float64).reshape(len(self.axes), len(self))
         return self._values
 
-    @cached_property
+    @property
     def points(self) -> Floats:
         """Rows × columns, for the neighbour search."""
-        points = np.empty((len(self), len(self.axes)), np.float32)
-        for part in _parts(len(self), len(self.axes)):
-            for position, values in enumerate(self.take(part).values):
-                points[part, position] = self.axes[position].place(values)
-        return points
+        if self._points is None:
+            points = np.empty((len(self), len(self.axes)), np.float32)
+            for start in range(0, len(self), CACHED_ROWS):
+                rows = slice(start, start + CACHED_ROWS)
+                part = self.take(rows)
+                for position, axis in enumerate(self.axes):
+                    points[rows, position] = axis.place(part.column(position))
+            self._points = points
+        return self._points
 
 
-def encode(frame: pl.DataFrame, axes: list[Axis], rng: np.random.Generator) -> Encoded:
-    frame = pl.DataFrame([axis.ranked(frame[axis.name]) for axis in axes])
-    values = _matrix(frame, axes) if frame.height * len(axes) <= HELD_CELLS else None
-    if values is None:
-        hashes = np.concatenate([hash_rows(_matrix(frame[p], axes)) for p in _parts(frame.height, len(axes))])
-    else:
-        hashes = hash_rows(values)
+def encode(table: pl.DataFrame | Table, axes: list[Axis], rng: np.random.Generator) -> Encoded:
+    """Reads one column at a time."""
+    read = table.get_column if isinstance(table, pl.DataFrame) else table.column
+    hashes, columns = np.zeros(table.height, np.uint64), []
+    for axis in axes:
+        values = axis.encode(read(axis.name))
+        mix_into(hashes, values)
+        columns.append(_narrowed(values))
     # Sorting first makes the samples independent of the order of the file.
-    order = np.argsort(hashes).astype(np.uint32)
+    order = np.argsort(hashes)
     rng.shuffle(order)
-    for column in () if values is None else values:
-        column[:] = column[order]
-    return Encoded(axes, frame, order, hashes[order], values)
+    for position, column in enumerate(columns):
+        columns[position] = column[order]
+    return Encoded(axes, columns, hashes[order])
 
 
-def _matrix(frame: pl.DataFrame, axes: list[Axis], rows: Ints | None = None) -> Floats:
-    frame = frame if rows is None else frame[rows]
-    values = np.empty((len(axes), frame.height))
-    for position, (axis, cells) in enumerate(zip(axes, frame, strict=True)):
-        values[position] = axis.encode(cells)
+def _narrowed(values: Floats) -> NDArray[Any]:
+    with np.errstate(all="ignore"):
+        for dtype in (np.uint8, np.float16, np.float32):
+            # The first rows rule most dtypes out.
+            if _fits(values[:1000], values[:1000].astype(dtype)) and _fits(
+                values, narrow := values.astype(dtype)
+            ):
+                return narrow
     return values
 
 
-def _parts(rows: int, columns: int) -> list[slice]:
-    step = max(PART_ROWS, PART_CELLS // columns)
-    return [slice(start, start + step) for start in range(0, rows, step)]
+def _fits(values: Floats, narrow: NDArray[Any]) -> bool:
+    return (
+        not (narrow != values).any()
+        if narrow.dtype == np.uint8
+        else not ((narrow < values) | (narrow > values)).any()
+    )

@@ -36,10 +36,11 @@ def _check_rule(comparison: Comparison, name: str, sql: str) -> list[Reason]:
     if set(columns) & set(synthetic.missing):
         return []
     allowed, broken = (
-        float(broken_rows(name, sql, t.frame, real).sum()) / t.frame.height for t in (real, synthetic)
+        float(broken_rows(name, sql, t.select(columns or t.names[:1]), real).sum()) / t.height
+        for t in (real, synthetic)
     )
     # Where the real rows break a rule too, a fair sample breaks it more often half of the time.
-    slack = allowed and z_score() * share_error(allowed, real.frame.height, synthetic.frame.height)
+    slack = allowed and z_score() * share_error(allowed, real.height, synthetic.height)
     if broken <= allowed + slack:
         return []
     text = (

@@ -1,17 +1,23 @@
 """Real sensitive values that turn up in the synthetic table."""
 
+import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import polars as pl
 
-from synth_gate.metrics.chance import beyond_chance
+from synth_gate.metrics.chance import LEAK_ALPHA, beyond_chance
 from synth_gate.metrics.comparison import Comparison
 from synth_gate.metrics.definition import Definition
-from synth_gate.metrics.recurrence import replayed_strings, tally, words
+from synth_gate.metrics.recurrence import replayed_strings, tally
+from synth_gate.metrics.text.matching import find_phrases
+from synth_gate.metrics.text.secrets import NOTHING, Secrets, secrets_of
+from synth_gate.metrics.text.spelt import Spelt
 from synth_gate.model.bands import lower
 from synth_gate.model.evaluation import Metric
 from synth_gate.tables.identifiers import find_identifiers
 from synth_gate.tables.kinds import RARE_BELOW, Column
+from synth_gate.tables.words import words
 
 SENSITIVE_LEAKAGE = Definition(
     key="sensitive_leakage",
@@ -19,13 +25,20 @@ SENSITIVE_LEAKAGE = Definition(
     label="Sensitive leakage",
     description="Share of real sensitive values that appear in the synthetic table. One is enough to block.",
     formula="Sensitive values are those of `sensitive` columns, the e-mail addresses and phone, card and "
-    "account numbers in real text, and e-mail addresses in any other column, when fewer than 5 real rows "
-    "hold them. They are matched as whole words in any letter case. The value is the largest share that one "
-    "synthetic column gives away. A column that is sensitive only by inference counts replay beyond chance.",
+    "account numbers in real text, and e-mail addresses in any other column, in any real table, when fewer "
+    "than 5 rows of their column hold them. They are matched as whole words, whatever the case, spacing and "
+    "punctuation; a single word that 5 real texts use is no secret in a text. The value is the largest share "
+    "of all sensitive values that one synthetic column holds, or of a sensitive column's own values that it "
+    "repeats. A column that is sensitive only by inference counts replay and mentions beyond chance, apart "
+    "from its e-mail addresses and those of its numbers that are too long to be drawn by chance.",
     scale=lower(excellent=0, critical=1),
     weight=2,
     caps="poor",
 )
+
+# A sensitive column is also searched for its own values with words added, such as a title before a name.
+# That is done to all rows or none, so some of the values are enough.
+WRAPPED_VALUES = 100_000
 
 
 class Leaks(NamedTuple):
@@ -46,84 +59,118 @@ def metric(leaks: Leaks) -> Metric:
     )
 
 
-def find_leaks(comparison: Comparison) -> Leaks:
-    real, synthetic = comparison.real_table.frame, comparison.synthetic_table
-    private = [column for column in comparison.all_columns if not column.public]
-    strings = {cells.name: cells for cells in synthetic.frame if cells.dtype == pl.String} | synthetic.misfits
-    prose = [column.name for column in comparison.columns if column.kind in ("text", "ignore")]
-    sensitive = [column for column in private if column.kind == "sensitive"]
-
-    identifiers = _rare_identifiers(real, private)
-    phrases = {column.name: _rare(words(real[column.name])) for column in sensitive}
-    total = len(identifiers) + sum(len(values) for values in phrases.values())
-    found = dict.fromkeys(strings, 0)
-    if len(identifiers):
-        keys = {column.name for column in comparison.columns if column.kind == "key"}
-        for name, cells in strings.items():
-            offered = find_identifiers(cells.unique()).explode(empty_as_null=False).drop_nulls().unique()
-            # A counter can run through any number, so in a key only an address is a leak.
-            offered = offered.filter(offered.str.contains("@")) if name in keys else offered
-            found[name] += int(offered.is_in(identifiers.implode()).sum())
-    for column in sensitive:
-        for name in prose:
-            found[name] += _mentions(comparison, column, phrases[column.name], name)
-    shares = {name: min(1.0, count / max(1, total)) for name, count in found.items()}
-    for column in sensitive:
-        if column.name in strings:
-            replayed = _replay(real[column.name], strings[column.name], column)
-            shares[column.name] = max(shares[column.name], replayed)
+def find_leaks(comparison: Comparison, spelt: Spelt) -> Leaks:
+    secrets = secrets_of(comparison.real_table, comparison.all_columns, own=True)
+    for side in comparison.others.values():
+        secrets += secrets_of(side.training, side.columns, own=False)
+    total = pl.concat(
+        [NOTHING, *(part for s in secrets for part in (s.identifiers, s.phrases["value"]))]
+    ).n_unique()
+    shares = {}
+    for column in comparison.columns:
+        share = 0.0
+        if secrets and len(cells := _cells(comparison, column)):
+            found = [
+                *_identifiers(column, cells, secrets),
+                *_mentions(comparison, spelt, column, cells, secrets),
+            ]
+            share = pl.concat([NOTHING, *found]).n_unique() / total
+        if column.kind == "sensitive" and not column.public:
+            share = max(share, _replay(comparison, column))
+        shares[column.name] = share
     return Leaks(shares, max(total, int(any(shares.values()))))
 
 
-def _rare(values: pl.Series) -> pl.Series:
-    counted = values.drop_nulls().to_frame("value").group_by("value").len()
-    return counted.filter(pl.col("len") < RARE_BELOW, pl.col("value") != "")["value"]
+def _cells(comparison: Comparison, column: Column) -> pl.Series:
+    """The distinct synthetic strings of a column that could give something away."""
+    if column.kind in ("numeric", "date"):
+        return comparison.synthetic_table.misfits.get(column.name, NOTHING).unique()
+    cells = comparison.synthetic_table.column(column.name).drop_nulls().unique()
+    return _new(comparison, column, cells) if column.public else cells
 
 
-def _rare_identifiers(real: pl.DataFrame, columns: list[Column]) -> pl.Series:
-    found = [pl.Series(dtype=pl.String)]
-    for column in columns:
-        cells = real[column.name]
-        if cells.dtype != pl.String:
-            continue
-        any_identifier = column.kind == "text" or (column.kind == "sensitive" and column.declared)
-        if not any_identifier:
-            cells = cells.filter(cells.str.contains("@", literal=True))
-        if len(cells):
-            values = _rare(find_identifiers(cells).explode(empty_as_null=False))
-            found.append(values if any_identifier else values.filter(values.str.contains("@")))
-    return pl.concat(found).unique()
+def _new(comparison: Comparison, column: Column, cells: pl.Series) -> pl.Series:
+    return cells.filter(~cells.is_in(comparison.real_table.column(column.name).unique().implode()))
 
 
-def _replay(real: pl.Series, synthetic: pl.Series, column: Column) -> float:
+def _identifiers(column: Column, cells: pl.Series, secrets: list[Secrets]) -> Iterator[pl.Series]:
+    if not any(len(source.identifiers) for source in secrets):
+        return
+    # A counter can run through any number, so in a key only an address is a leak.
+    numbers = column.kind != "key" and not all(s.identifiers.str.contains("@").all() for s in secrets)
+    offered = find_identifiers(cells, numbers=numbers)["value"].unique()
+    # In "write to ann@example.org.Thanks", the address ends before the last word.
+    offered = pl.concat([offered, offered.str.extract(r"^(.+@.+\..+)\.[^.]+$").drop_nulls()])
+    for source in secrets:
+        hits = source.identifiers.filter(source.identifiers.is_in(offered.implode()))
+        if not source.certain and len(hits):
+            unlikely = _too_long_for_chance(hits, source.identifiers, offered)
+            hits = hits.filter(hits.str.contains("@") | (unlikely & (column.kind != "sensitive")))
+        yield hits
+
+
+def _too_long_for_chance(hits: pl.Series, real: pl.Series, offered: pl.Series) -> pl.Series:
+    """Per hit, whether numbers of its length, drawn at random, would hardly ever meet."""
+    pairs = math.prod(len(side.filter(~side.str.contains("@"))) for side in (real, offered))
+    return hits.str.len_bytes() >= len(f"{int(pairs / LEAK_ALPHA)}")
+
+
+def _mentions(
+    comparison: Comparison, spelt: Spelt, column: Column, cells: pl.Series, secrets: list[Secrets]
+) -> Iterator[pl.Series]:
+    """The values of sensitive columns that stand as words in a synthetic column."""
+    sources = [source for source in secrets if len(source.phrases)]
+    if column.kind == "sensitive":
+        sources = [_wrappable(source) for source in sources if source.own and source.column == column]
+    if not sources or column.kind == "key":
+        return
+    if column.kind in ("text", "ignore") and not column.public:
+        texts = spelt.synthetic(column.name)
+    else:
+        texts = words(cells if column.kind in ("numeric", "date") else _new(comparison, column, cells))
+    phrases = pl.concat(source.phrases["phrase"] for source in sources).unique()
+    if column.kind == "sensitive":
+        texts = texts.filter(~texts.is_in(phrases.implode()))
+    if (found := find_phrases(texts, phrases)["phrase"].unique()).is_empty():
+        return
+    real = NOTHING if column.kind in ("numeric", "date") else spelt.real(column.name)
+    usual = find_phrases(real, found if all(source.certain for source in sources) else phrases)
+    counted = usual.group_by("phrase").len().filter(pl.col("len") >= RARE_BELOW)["phrase"]
+    ordinary = counted.filter(counted.str.contains(r"^\p{L}+$"))
+    for source in sources:
+        hits = source.phrases.filter(
+            pl.col("phrase").is_in(found.implode()), ~pl.col("phrase").is_in(ordinary.implode())
+        )
+        if source.certain or beyond_chance(
+            len(hits), _by_chance(spelt, source, usual), comparison.size_ratio
+        ):
+            yield hits["value"]
+
+
+def _wrappable(source: Secrets) -> Secrets:
+    """Single words are left out, since "Ann" stands in "Ann Marie" by chance."""
+    phrases = source.phrases.filter(pl.col("phrase").str.contains(" ", literal=True))
+    step = len(phrases) // WRAPPED_VALUES + 1
+    return source._replace(phrases=phrases.sort("phrase").gather_every(step))
+
+
+def _by_chance(spelt: Spelt, source: Secrets, usual: pl.DataFrame) -> int:
+    """Film titles turn up in any text. How many do is shown by their mentions in other real rows."""
+    usual = usual.filter(pl.col("phrase").is_in(source.phrases["phrase"].implode()))
+    if source.own:
+        usual = usual.filter(usual["phrase"].ne_missing(spelt.real(source.column.name).gather(usual["row"])))
+    return usual["phrase"].n_unique()
+
+
+def _replay(comparison: Comparison, column: Column) -> float:
     """The share of a sensitive column's values that stand in the same synthetic column."""
+    real, synthetic = (
+        table.column(column.name) for table in (comparison.real_table, comparison.synthetic_table)
+    )
+    if not real.count() or not synthetic.count():
+        return 0.0
     if not column.declared:
         excess, distinct = replayed_strings(real, synthetic, column.kind)
         return excess / max(1, distinct)
     rare = tally(real).filter(pl.col("rows") < RARE_BELOW)["value"]
     return float(rare.is_in(tally(synthetic)["value"].implode()).sum()) / max(1, len(rare))
-
-
-def _mentions(comparison: Comparison, column: Column, phrases: pl.Series, text_column: str) -> int:
-    """How many of a sensitive column's values stand in a synthetic text."""
-    # Addresses are matched whole elsewhere; as words, one can be the tail of another.
-    real = comparison.real_table.frame
-    addresses = words(real[column.name].filter(real[column.name].str.contains("@", literal=True)))
-    phrases = phrases.filter(~phrases.is_in(addresses.implode()))
-    if phrases.is_empty():
-        return 0
-    hits = _find(comparison.synthetic_table.frame[text_column].unique(), phrases)["phrase"].n_unique()
-    if column.declared or not hits:
-        return hits
-    # Film titles turn up in any text. Their mentions in other real rows' texts show how often.
-    mentions = _find(real[text_column], phrases)
-    elsewhere = mentions.filter(mentions["phrase"].ne_missing(words(real[column.name])[mentions["row"]]))
-    return hits if beyond_chance(hits, elsewhere["phrase"].n_unique(), comparison.size_ratio) else 0
-
-
-def _find(texts: pl.Series, phrases: pl.Series) -> pl.DataFrame:
-    """Each `row` and `phrase` where the phrase stands as whole words, in one pass over the texts."""
-    padded = (" " + words(texts) + " ").alias("phrase")
-    matches = padded.str.extract_many((" " + phrases + " ").implode(), overlapping=True)
-    found = matches.to_frame().with_row_index("row").explode("phrase", empty_as_null=False).drop_nulls()
-    return found.with_columns(pl.col("phrase").str.strip_chars())

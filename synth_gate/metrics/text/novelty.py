@@ -4,10 +4,12 @@ import polars as pl
 
 from synth_gate.metrics.chance import share_error, z_score
 from synth_gate.metrics.comparison import Comparison
-from synth_gate.metrics.definition import GroupResult, plain
-from synth_gate.metrics.recurrence import words
+from synth_gate.metrics.definition import GroupResult, merge, plain
+from synth_gate.metrics.text.sequences import RUN, Shared, shared_sequences
+from synth_gate.metrics.text.spelt import Spelt
 from synth_gate.model.bands import Band
-from synth_gate.model.evaluation import Finding, Table, TextBlock
+from synth_gate.model.evaluation import Cell, Finding, Reason, Table, TextBlock
+from synth_gate.tables.kinds import Column
 
 HEADINGS = [
     "column",
@@ -17,64 +19,128 @@ HEADINGS = [
     "words, synthetic",
     "vocabulary, real",
     "vocabulary, synthetic",
+    "shared runs, real",
+    "shared runs, synthetic",
 ]
 CAPTION = (
     "Novelty is the share of synthetic texts that are no real text, and leakage the share of sensitive "
-    "values found in them. Words are per text. Vocabulary is distinct words per word, at equal word counts."
+    "values found in them. Words are per text. Vocabulary is distinct words per word, at equal word counts. "
+    f"Shared runs is the share of texts that have {RUN} words in a row in common with a few other real rows."
 )
+SORTED_TEXTS = 200_000
 
 
-def measure(comparison: Comparison, leakage: dict[str, float]) -> GroupResult:
-    result, rows, bands = GroupResult(), [], []
-    for name in (column.name for column in comparison.columns if column.kind == "text"):
-        real, synthetic = (
-            t.frame[name].drop_nulls() for t in (comparison.real_table, comparison.synthetic_table)
+def measure(comparison: Comparison, spelt: Spelt, leakage: dict[str, float]) -> GroupResult:
+    columns = [column for column in comparison.columns if column.kind == "text"]
+    measured = [_column(comparison, spelt, column, leakage[column.name]) for column in columns]
+    result = merge(part for part, _ in measured)
+    if measured:
+        result.tables["text_columns"] = Table(
+            HEADINGS, [_row(block) for block in result.texts], [bands for _, bands in measured], CAPTION
         )
-        block = _block(comparison, words(real), words(synthetic), leakage[name])
-        result.texts.append(block)
-        rows.append(
-            [name, block.novelty, block.leakage, *block.mean_words.values(), *block.vocabulary.values()]
-        )
-        marks: list[Band | None] = [None, None, "critical" if block.leakage else "excellent", *[None] * 4]
-        if block.novelty is not None:
-            slack = z_score() * share_error(block.novelty_reference, max(1, len(real)) / 2, len(synthetic))
-            marks[1] = "excellent" if block.novelty >= block.novelty_reference - slack else "fair"
-        bands.append(marks)
-        if block.novelty == 0:
-            text = (
-                f"Column “{name}” holds no new text. A synthesizer without a text model treats such a column "
-                "as a category, and can only repeat what it saw."
-            )
-            result.findings.append(Finding("warning", "novelty", text))
-    if rows:
-        result.tables["text_columns"] = Table(HEADINGS, rows, bands, CAPTION)
     for column in comparison.columns:
-        name, real_rows = column.name, comparison.real_table.frame[column.name].count()
-        if (
-            column.kind in ("text", "sensitive")
-            and real_rows
-            and not comparison.synthetic_table.frame[name].count()
-        ):
-            text = f"The {column.kind} column “{name}” is all null in the synthetic table."
+        name = column.name
+        if column.kind not in ("text", "sensitive") or comparison.synthetic_table.column(name).count():
+            continue
+        if comparison.real_table.column(name).count():
+            text = (
+                f"Column “{name}” is all null in the synthetic table, so it leaks nothing and offers nothing."
+            )
             result.findings.append(Finding("warning", "text", text))
     return result
 
 
-def _block(comparison: Comparison, real: pl.Series, synthetic: pl.Series, leakage: float) -> TextBlock:
-    tokens = {}
-    for side, texts in (("real", real), ("synthetic", synthetic)):
-        chosen = comparison.rng(f"{side} texts").permutation(len(texts))[: comparison.sample_size]
-        tokens[side] = texts.sort()[chosen].str.extract_all(r"\S+")
-    flat = {side: lists.explode(empty_as_null=False) for side, lists in tokens.items()}
-    equal = min((len(side) for side in flat.values() if len(side)), default=0)
-    return TextBlock(
-        name=real.name,
-        column=real.name,
-        novelty=plain((~synthetic.is_in(real.implode())).mean()),
-        novelty_reference=plain(real.is_unique().mean() or 0.0),
+def _row(block: TextBlock) -> list[Cell]:
+    sides = (block.mean_words, block.vocabulary, block.shared_sequences)
+    return [block.name, block.novelty, block.leakage, *(value for side in sides for value in side.values())]
+
+
+def _column(
+    comparison: Comparison, spelt: Spelt, column: Column, leakage: float
+) -> tuple[GroupResult, list[Band | None]]:
+    """What one text column yields, and the bands of its row."""
+    name = column.name
+    real, synthetic = (texts.filter(texts != "") for texts in (spelt.real(name), spelt.synthetic(name)))
+    known = real.to_frame("text").group_by("text").len("rows")
+    samples = {"real": _sample(comparison, real), "synthetic": _sample(comparison, synthetic)}
+    shared = None
+    if len(real) and len(synthetic):
+        asked_real = known.filter(pl.col("text").is_in(samples["real"].implode()))
+        shared = shared_sequences(known, asked_real, samples["synthetic"])
+    block = TextBlock(
+        name=name,
+        column=name,
+        novelty=plain((~synthetic.is_in(known["text"].implode())).mean()),
+        novelty_reference=plain(float((known["rows"] == 1).sum()) / max(1, len(real))),
         leakage=plain(leakage),
-        mean_words={side: plain(lists.list.len().mean()) for side, lists in tokens.items()},
-        vocabulary={
-            side: plain(all_[:equal].n_unique() / equal) if len(all_) else None for side, all_ in flat.items()
+        mean_words={
+            side: plain((texts.str.count_matches(" ") + 1).mean()) for side, texts in samples.items()
         },
+        vocabulary=_vocabulary(samples),
+        shared_sequences=plain({"real": shared and shared.real, "synthetic": shared and shared.synthetic}),
     )
+    result, bands = (
+        GroupResult(texts=[block]),
+        dict[str, Band]({"leakage": "critical" if leakage else "excellent"}),
+    )
+    if block.novelty is not None:
+        slack = z_score() * share_error(block.novelty_reference, max(1, len(real)) / 2, len(synthetic))
+        bands["novelty"] = (
+            "excellent" if block.novelty >= block.novelty_reference - slack and block.novelty else "fair"
+        )
+    if block.novelty == 0:
+        text = (
+            f"Column “{name}” holds no new text. A synthesizer without a text model treats such a column "
+            "as a category, and can only repeat what it saw."
+        )
+        result.findings.append(Finding("warning", "novelty", text))
+    if shared:
+        bands[HEADINGS[-1]] = _judge_runs(column, shared, samples, result)
+    return result, [bands.get(heading) for heading in HEADINGS]
+
+
+def _judge_runs(column: Column, shared: Shared, samples: dict[str, pl.Series], result: GroupResult) -> Band:
+    """Add to `result` what the shared runs of words call for, and return their band."""
+    name = column.name
+    if shared.near_copies and not column.public:
+        text = (
+            f"About {100 * shared.near_copies:.3g}% of the texts in column “{name}” are real ones with small "
+            "changes. Generate fresh ones, or declare the column public if they are no secret."
+        )
+        share = plain(shared.near_copies)
+        result.blockers.append(
+            Reason(
+                score="privacy",
+                metric="replayed_values",
+                value=share,
+                columns=[name],
+                blocker=True,
+                text=text,
+            )
+        )
+        return "critical"
+    pooled = (shared.real + shared.synthetic) / 2
+    if shared.synthetic <= shared.real + z_score() * share_error(
+        pooled, len(samples["real"]) / 2, len(samples["synthetic"])
+    ):
+        return "excellent"
+    text = (
+        f"In column “{name}”, {100 * shared.synthetic:.3g}% of synthetic texts share {RUN} words in a row "
+        f"with a few real rows, where {100 * shared.real:.3g}% of real texts do."
+    )
+    result.findings.append(Finding("info" if column.public else "warning", "shared_sequences", text))
+    return "fair"
+
+
+def _sample(comparison: Comparison, texts: pl.Series) -> pl.Series:
+    """Sorting first makes the sample independent of the order of the file, where that is cheap."""
+    rows = comparison.rng("texts").choice(len(texts), min(len(texts), comparison.sample_size), replace=False)
+    return (texts.sort() if len(texts) <= SORTED_TEXTS else texts).gather(rows)
+
+
+def _vocabulary(samples: dict[str, pl.Series]) -> dict[str, float | None]:
+    tokens = {side: texts.str.split(" ").explode(empty_as_null=False) for side, texts in samples.items()}
+    equal = min((len(side) for side in tokens.values() if len(side)), default=0)
+    return {
+        side: plain(all_[:equal].n_unique() / equal) if len(all_) else None for side, all_ in tokens.items()
+    }
