@@ -51,7 +51,7 @@ class Comparison:
         self.synthetic_table = synthetic_table
         self.columns: list[Column] = [c for c in real_side.columns if c.name not in synthetic_table.missing]
         self.axes = [
-            fit_axis(self.real_table.frame[c.name], c.kind) for c in self.columns if c.kind in MEASURED
+            fit_axis(self.real_table.column(c.name), c.kind) for c in self.columns if c.kind in MEASURED
         ]
         self.names = [axis.name for axis in self.axes]
         self.real = self._encode(self.real_table, "real")
@@ -69,7 +69,7 @@ class Comparison:
         return stream(self.seed, purpose)
 
     def _encode(self, table: Conformed, role: str) -> Encoded:
-        return encode(table.frame, self.axes, self.rng(role))
+        return encode(table, self.axes, self.rng(role))
 
     @once
     def samples(self) -> EqualSamples:
