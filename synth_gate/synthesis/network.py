@@ -4,6 +4,8 @@ One hidden layer serves every field. Its input for a field is the sum of the emb
 it, so the cost grows with the number of fields and not with its square.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from synth_gate.space.arrays import Floats, Ints
@@ -11,8 +13,14 @@ from synth_gate.synthesis.codec.column import TOKEN, Field
 
 MOMENTUM, SCALE_MOMENTUM = 0.9, 0.99
 BUMPS = 8
-DECAY = 300.0
 ROWS_PER_DRAW = 4096
+
+
+class Size(NamedTuple):
+    """How much the network can hold. `decay` is spread over the rows, so it restrains a small table more."""
+
+    units: int
+    decay: float
 
 
 class Weights:
@@ -36,9 +44,9 @@ class Weights:
 class Layer:
     """One field's weights: what its tokens add to the hidden layer, and how that layer predicts them."""
 
-    def __init__(self, tokens: Ints, field: Field, units: int, rng: np.random.Generator) -> None:
+    def __init__(self, tokens: Ints, field: Field, size: Size, rng: np.random.Generator) -> None:
         self.features = _features(field)
-        shape, decay = (self.features.shape[1], units), DECAY / len(tokens)
+        shape, decay = (self.features.shape[1], size.units), size.decay / len(tokens)
         self.embedding = Weights(rng.normal(0, 0.1, shape), decay)
         self.readout = Weights(np.zeros(shape), decay)
         # Untrained, the network draws each field on its own, in the real shares.
@@ -74,11 +82,11 @@ class Network:
     """The first `given` fields are only read, and the others are predicted."""
 
     def __init__(
-        self, tokens: Ints, fields: list[Field], given: int, units: int, rng: np.random.Generator
+        self, tokens: Ints, fields: list[Field], given: int, size: Size, rng: np.random.Generator
     ) -> None:
-        self._layers = [Layer(row, field, units, rng) for row, field in zip(tokens, fields, strict=True)]
+        self._layers = [Layer(row, field, size, rng) for row, field in zip(tokens, fields, strict=True)]
         self._given = given
-        self._bias = Weights(np.zeros(units))
+        self._bias = Weights(np.zeros(size.units))
 
     def step(self, batch: Ints, rate: float) -> None:
         """One step down the batch's mean negative log-likelihood."""

@@ -8,7 +8,7 @@ from synth_gate.model.config import Training
 from synth_gate.space.arrays import Ints
 from synth_gate.synthesis.autoregressive import MAX_ROWS, Autoregressive, positive
 from synth_gate.synthesis.codec.column import Field
-from synth_gate.synthesis.network import Network
+from synth_gate.synthesis.network import Network, Size
 
 STEPS_PER_EPOCH = 40
 
@@ -24,11 +24,12 @@ class NeuralSynthesizer(Autoregressive):
         batch_size: int | None = None,
         hidden_units: int = 128,
         learning_rate: float = 0.01,
+        weight_decay: int = 300,
     ) -> None:
         super().__init__(seed)
         self._epochs = positive("epochs", epochs)
         self._batch_size = None if batch_size is None else positive("batch_size", batch_size)
-        self._hidden_units = positive("hidden_units", hidden_units)
+        self._size = Size(positive("hidden_units", hidden_units), positive("weight_decay", weight_decay))
         if not isinstance(learning_rate, int | float) or not 0 < learning_rate < 1:
             raise ValueError(f"`learning_rate` must be a number between 0 and 1, not {learning_rate!r}")
         self._learning_rate = learning_rate
@@ -36,7 +37,7 @@ class NeuralSynthesizer(Autoregressive):
     def _learn(self, tokens: Ints, fields: list[Field], given: int, rng: np.random.Generator) -> Network:
         rows = min(tokens.shape[1], MAX_ROWS)
         batches = math.ceil(rows / self._batch_size_for(rows))
-        network = Network(tokens, fields, given, self._hidden_units, rng)
+        network = Network(tokens, fields, given, self._size, rng)
         # The rate falls to zero, so that the last batches leave no noise in the shares of the tokens.
         rates = np.linspace(self._learning_rate, 0, self._epochs * batches, endpoint=False)
         for epoch_rates in rates.reshape(self._epochs, batches):

@@ -8,7 +8,9 @@ from synth_gate.synthesis.codec.column import Field, Urns, equal_groups, tally
 from synth_gate.synthesis.codec.keys import fresh_values
 from synth_gate.tables.kinds import RARE_BELOW
 
-OWN_TOKENS, SHARED_TOKENS = 200, 16
+ALWAYS_OWN, OWN_TOKENS, SHARED_TOKENS = 30, 200, 16
+# In a long tail, what a model learns about a category with fewer holders is those holders' rows.
+MIN_TO_LEARN = 30
 # Up to this share of rows, rare categories can pass for scarce ones without distorting the column.
 NEGLIGIBLE = 0.02
 
@@ -20,7 +22,8 @@ class CategoryCodec:
         counted = tally(cells, people).with_columns(common=pl.col("holders") >= RARE_BELOW)
         counted = counted.sort("common", "rows", descending=True, maintain_order=True)
         labels, rows, common = counted["value"], counted["rows"].to_numpy(), int(counted["common"].sum())
-        own = min(common, OWN_TOKENS)
+        learnable = max(int((counted["holders"] >= MIN_TO_LEARN).sum()), ALWAYS_OWN)
+        own = min(common, learnable, OWN_TOKENS)
         tokens = np.append(np.arange(own), own + equal_groups(rows[own:common], SHARED_TOKENS))
         rare_token = int(tokens.max(initial=-1)) + 1
         self._real_labels = labels

@@ -53,7 +53,8 @@ class NumberCodec:
     def _within(self, segments: Ints, rng: np.random.Generator) -> Floats:
         low, high = self._low[segments], self._high[segments]
         offsets = rng.random(len(segments)) * (high - low + self._grid.discrete)
-        return low + (np.floor(offsets) if self._grid.discrete else offsets)
+        positions: Floats = low + (np.floor(offsets) if self._grid.discrete else offsets)
+        return positions
 
 
 def _bins(segments: Segments) -> Ints:

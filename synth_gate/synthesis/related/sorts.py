@@ -47,7 +47,8 @@ class Sorts:
         """Each parent's sort, counted from 0."""
         if self._tree is None or not tokens.size:
             return np.zeros(tokens.shape[1], np.int64)
-        return np.searchsorted(self._leaves, self._tree.apply(_features(tokens, self._fields)))
+        leaves: Ints = self._tree.apply(_features(tokens, self._fields))
+        return np.searchsorted(self._leaves, leaves)
 
 
 def _features(tokens: Ints, fields: list[Field]) -> Floats:
