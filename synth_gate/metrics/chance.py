@@ -1,22 +1,26 @@
 """What chance alone can do. Every interval and significance test of the metrics is here."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
 from synth_gate.metrics.definition import Noise
-from synth_gate.space.arrays import Bools, Floats, Ints
-from synth_gate.tables.kinds import RARE_BELOW
+from synth_gate.space.arrays import Floats, Ints
 
 # Intervals are two-sided at 99.9%: at 95%, one fresh sample in twenty would fail.
 ALPHA = 0.001
 LEAK_ALPHA = 0.00025
 DEALS = 16
-# Prior count of chance events. It is small because tables mostly either repeat rows often or never do.
-PRIOR_EVENTS = 0.1
+
+
+class Risk(NamedTuple):
+    value: float
+    low: float
+    high: float
 
 
 def z_score(tests: int = 1, alpha: float = ALPHA) -> float:
@@ -67,49 +71,55 @@ def dealt_sums(
 def beyond_chance(hits: float, events: float, hits_per_event: float, alpha: float = LEAK_ALPHA) -> bool:
     """Whether `hits` is significant and at least twice what `events` seen in the real data predict.
 
-    The events are a Poisson count themselves, so the prediction is negative binomial.
+    Both are Poisson counts, so given their sum the test is an exact binomial one.
     """
     if hits < max(1, 2 * events * hits_per_event):
         return False
-    odds = hits_per_event / (1 + hits_per_event)
-    return bool(special.betainc(hits, events + PRIOR_EVENTS, odds) < alpha)
+    return bool(special.betainc(hits, events + 1, hits_per_event / (1 + hits_per_event)) < alpha)
 
 
-def replayed(counts: Ints, hit: Bools, decoy_hit: Floats, ratio: float, alpha: float = LEAK_ALPHA) -> float:
-    """How many rare real items recur in another table beyond chance; 0 when chance explains them.
-
-    Per distinct real item, `counts` has its rows, `hit` whether it recurs, and `decoy_hit` how often it
-    recurs in tables that cannot have copied it. `ratio` is the other table's size over the real one's.
-    Items seen k times recur in fresh rows at the rate (k + 1) × items seen k + 1 times (Good and Turing).
-    """
-    if not len(counts):
-        return 0.0
-    seen = np.bincount(counts, minlength=RARE_BELOW + 1).tolist() + [0]
-    excess = 0.0
-    # The commonest multiplicity stands in for 1 where a join has repeated every row.
-    for times in {*range(1, RARE_BELOW), int(np.argmax(seen))}:
-        if not (items := seen[times]):
-            continue
-        hits, decoys = float(hit[counts == times].sum()), float(decoy_hit[counts == times].sum())
-        per_event = (times + 1) * ratio
-        events = max(seen[times + 1], decoys / per_event)
-        # A whole copy of a narrow table stays under twice chance, but hardly any rare item is missing.
-        most_events = events + 3 * events**0.5 + 3
-        missing = min(items * np.exp(-per_event * most_events / items), items - decoys)
-        complete = items - hits < 0.1 * missing and special.pdtr(items - hits, missing) < alpha / 100
-        if complete or beyond_chance(hits, events, per_event, alpha):
-            excess += hits - items * (1 - np.exp(-per_event * events / items))
-    return float(excess)
+def hits_to_show(events: float, hits_per_event: float, alpha: float = LEAK_ALPHA) -> float:
+    """How many hits a leak must add to those of chance to be `beyond_chance` about 19 times in 20."""
+    least = bisect_left(
+        range(2**40), True, key=lambda hits: beyond_chance(hits, events, hits_per_event, alpha)
+    )
+    chance = events * hits_per_event
+    return float(least - chance + 1.645 * chance**0.5)
 
 
-def attack_risk(training: Ints, control: Ints, attacks: int, tests: int = 1) -> tuple[float, float, float]:
+def attack_risk(training: Ints, control: Ints, attacks: int, tests: int = 1, repeats: int = 1) -> Risk:
     """(training rate - control rate) / (1 - control rate), and its interval.
 
     The arguments hold hits per real row. Several attacks can hit one row, so rows are the units of chance.
+    `repeats` is the number of times that a join has repeated each of them.
     """
     trained, base = training.sum() / attacks, control.sum() / attacks
     squares = float((training**2).sum() * (1 - trained) + (control**2).sum() * (1 - base))
-    reach = z_score(tests) * (squares + 2) ** 0.5 / attacks
-    room = max(1 - base, 1 / attacks)
-    low, value, high = (np.array([-reach, 0, reach]) + trained - base) / room
-    return float(np.clip(value, 0, 1)), float(np.clip(low, 0, 1)), float(np.clip(high, 0, 1))
+    reach = z_score(tests) * (repeats * (squares + 2)) ** 0.5 / attacks
+    return _risk(trained - base, reach, reach, max(1 - base, 1 / attacks))
+
+
+def rate_risk(training: tuple[float, float], control: tuple[float, float], tests: int = 1) -> Risk:
+    """The same risk from each side's (rate, rows), with Newcombe's interval, which holds for rates near 0."""
+    (trained, _), (base, rows) = training, control
+    (low, high), (base_low, base_high) = (wilson(*side, z_score(tests)) for side in (training, control))
+    below, above = np.hypot(trained - low, base_high - base), np.hypot(high - trained, base - base_low)
+    return _risk(trained - base, below, above, max(1 - base, 1 / rows))
+
+
+def _risk(edge: float, below: float, above: float, room: float) -> Risk:
+    return Risk(*(float(np.clip(end / room, 0, 1)) for end in (edge, edge - below, edge + above)))
+
+
+def wilson(share: float, trials: float, z: float) -> tuple[float, float]:
+    """Wilson's interval for a share."""
+    weight = z * z / trials
+    reach = (weight * share * (1 - share) + weight * weight / 4) ** 0.5
+    return (share + weight / 2 - reach) / (1 + weight), (share + weight / 2 + reach) / (1 + weight)
+
+
+def exact_interval(hits: int, trials: int, alpha: float) -> tuple[float, float]:
+    """Clopper and Pearson's interval for a share."""
+    low = special.betaincinv(hits, trials - hits + 1, alpha / 2) if hits else 0.0
+    high = special.betaincinv(hits + 1, trials - hits, 1 - alpha / 2) if hits < trials else 1.0
+    return float(low), float(high)

@@ -66,7 +66,7 @@ def _number_gap(real: Floats, other: Floats, alpha: float) -> Gap:
 def _category_gap(axis: Axis, real: Floats, other: Floats, alpha: float) -> Gap:
     counts = np.bincount(real.astype(int), minlength=len(axis.labels))
     kept = int((counts >= POOLED_BELOW).sum())
-    # Invented categories have a cell of their own, unless the real ones are so sparse that new ones are usual.
+    # Invented categories have their own cell, unless the real ones are so sparse that new ones are usual.
     cells = np.append(
         np.minimum(np.arange(len(counts)), kept), kept + ((counts == 1).sum() < 0.01 * len(real))
     )
@@ -78,9 +78,8 @@ def _category_gap(axis: Axis, real: Floats, other: Floats, alpha: float) -> Gap:
     variance = 1 / len(real) + 1 / len(other)
     expected = float(np.sqrt(pooled * (1 - pooled) * variance / (2 * np.pi)).sum())
     # Two bounds on the tail hold, and each is the tighter one for some number of categories.
-    by_subsets = ks_limit(
-        len(real), len(other), alpha / 2.0 ** min(500, max(0, np.count_nonzero(pooled) - 2))
-    )
+    subsets = 2.0 ** min(500, max(0, int(np.count_nonzero(pooled)) - 2))
+    by_subsets = ks_limit(len(real), len(other), alpha / subsets)
     limit = min(by_subsets, expected + ks_limit(len(real), len(other), 2 * alpha))
     return Gap("total variation", float(total_variation(first, second)), expected, limit)
 

@@ -1,19 +1,20 @@
 """Whether rare real strings come back in a synthetic column more often than chance allows."""
 
+from functools import cache
+
 import numpy as np
 import polars as pl
 
-from synth_gate.metrics.chance import LEAK_ALPHA, beyond_chance, replayed
+from synth_gate.metrics.chance import LEAK_ALPHA, beyond_chance
+from synth_gate.metrics.repeats import Overlap, replayed
 from synth_gate.model.config import Kind
-from synth_gate.space.arrays import Floats
+from synth_gate.space.arrays import Ints
 from synth_gate.tables.cells import plain_spelling
 from synth_gate.tables.identifiers import is_identifier
 from synth_gate.tables.kinds import RARE_BELOW
 
 # Decoys lie this many steps from a real value.
 SHIFTS = (-4, -3, -2, -1, 1, 2, 3, 4)
-
-
 # With fewer values, a key that does repeat can show no repeat by chance.
 UNIQUE_BY_DESIGN = 500
 
@@ -36,40 +37,49 @@ def replayed_strings(
     """The number of rare values replayed beyond chance, and the number of distinct real values."""
     if kind == "categorical" and (distinct := real.n_unique()) < 3 * RARE_BELOW:
         return 0.0, distinct
-    known, offered = tally(real), tally(synthetic)["value"]
+    known, offered = tally(real), tally(synthetic)
     values, counts = known["value"], known["rows"].to_numpy().astype(np.int64)
-    hit = values.is_in(offered.implode()).to_numpy()
-    if not hit.any():
+    found = _rows_of(known.select("value"), offered)
+    if not found.any():
         return 0.0, len(values)
-    decoy_hits = _decoy_hits(values, offered)
-    excess = replayed(counts, hit, decoy_hits / len(SHIFTS), synthetic.count() / real.count(), alpha)
+    decoys = cache(lambda: _decoys(values, offered))
+    overlap = Overlap(counts, found, offered.join(known, on="value", how="anti")["rows"].to_numpy())
+    excess = replayed(overlap, decoys, alpha)
     # A key or an account number names one thing, so nothing but a dense numbering can excuse its return.
-    sample = real.drop_nulls().unique().sort()[:: max(1, len(values) // 1000)]
     if (kind == "key" and counts.max() == 1 and len(values) >= UNIQUE_BY_DESIGN) or (
-        kind == "sensitive" and is_identifier(sample).sum() > len(sample) / 2
+        kind == "sensitive" and _mostly_identifiers(real, len(values))
     ):
         rare = counts < RARE_BELOW
-        hits, decoys = float(hit[rare].sum()), float(decoy_hits[rare].sum())
-        if beyond_chance(hits, decoys, 1 / len(SHIFTS), alpha):
-            excess = max(excess, hits - decoys / len(SHIFTS))
+        hits = np.count_nonzero(found[rare])
+        by_chance = float(np.count_nonzero([decoy[rare] for decoy in decoys()]))
+        if beyond_chance(float(hits), by_chance, 1 / len(SHIFTS), alpha):
+            excess = max(excess, float(hits) - by_chance / len(SHIFTS))
     return excess, len(values)
 
 
-def _decoy_hits(values: pl.Series, offered: pl.Series) -> Floats:
-    """Per value, how many of its neighbours in a numbering (C0041, C0043 beside C0042) are offered.
+def _mostly_identifiers(cells: pl.Series, distinct: int) -> bool:
+    sample = cells.drop_nulls().unique().sort()[:: max(1, distinct // 1000)]
+    return bool(is_identifier(sample).sum() > len(sample) / 2)
 
-    A row counter, with or without a prefix, has as many of those as it has hits.
+
+def _rows_of(wanted: pl.DataFrame, offered: pl.DataFrame) -> Ints:
+    """Per row of `wanted`, the `rows` that `offered` has for it."""
+    joined = wanted.join(offered, on=wanted.columns, how="left", maintain_order="left")
+    return joined["rows"].fill_null(0).to_numpy()
+
+
+def _decoys(values: pl.Series, offered: pl.DataFrame) -> list[Ints]:
+    """Per shift and value, the rows that hold its neighbour in a numbering (C0041 or C0043 beside C0042).
+
+    A row counter, with or without a prefix, holds those as often as it holds the real values.
     """
 
     def split(text: pl.Series) -> pl.DataFrame:
         parts = text.str.extract_groups(r"^(?<prefix>.*?)(?<number>\d{1,15})$").struct.unnest()
         return parts.with_columns(pl.col("number").cast(pl.Int64))
 
-    real, synthetic = split(values).with_row_index().drop_nulls(), split(offered).drop_nulls()
-    hits = np.zeros(len(values))
-    if real.height > 1 and synthetic.height:
-        step = int(np.gcd.reduce(np.diff(real["number"].to_numpy()))) or 1
-        for shift in SHIFTS:
-            decoys = real.with_columns(pl.col("number") + shift * step)
-            hits[decoys.join(synthetic, on=["prefix", "number"], how="semi")["index"].to_numpy()] += 1
-    return hits
+    real = split(values)
+    numbered = split(offered["value"]).with_columns(offered["rows"]).drop_nulls()
+    numbered = numbered.group_by("prefix", "number").agg(pl.sum("rows"))
+    step = int(np.gcd.reduce(np.diff(real["number"].drop_nulls().to_numpy()))) or 1
+    return [_rows_of(real.with_columns(pl.col("number") + shift * step), numbered) for shift in SHIFTS]

@@ -14,8 +14,8 @@ SPLIT_SAMPLE = 24
 class Leaves(NamedTuple):
     """Rows in blocks × columns × lanes, with each block's row numbers and size, and each leaf's first block.
 
-    `boxes` is blocks of leaves × columns × (low, high) × lanes. Rows ascend within a leaf. Spare lanes repeat the
-    last row, or the last box.
+    `boxes` is blocks of leaves × columns × (low, high) × lanes. Rows ascend within a leaf. Spare lanes repeat
+    the last row, or the last box.
     """
 
     blocks: Floats
@@ -88,7 +88,7 @@ def _split(points: Floats, rows: Ints, spare: Ints) -> tuple[int, int, float]:
                     # Halfway, so that noise does not carry a copy of a common value across the cut.
                     middle = np.float32(sample[left - 1] / 2 + sample[left] / 2)
                     best, column = gain, candidate
-                    cut = middle if middle > sample[left - 1] else sample[left]
+                    cut = np.float64(middle if middle > sample[left - 1] else sample[left])
     if best == 0:
         return len(rows) // 2, column, cut
     left = right = 0

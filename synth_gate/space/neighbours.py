@@ -47,8 +47,9 @@ class Index:
         """The `k` nearest rows to each query. `caps` default to 1, and a cap of 0 hides a column.
 
         A `reach` under 1 is cheaper, and is only sure to find the rows that lie within that fraction of the
-        k-th distance that it returns. Copies and near copies are such rows. `AT_HOME` scans only the leaf where
-        a query would be filed, whatever the caps: a near copy's holds its original unless a cut parts them.
+        k-th distance that it returns. Copies and near copies are such rows. `AT_HOME` scans only the leaf
+        where a query would be filed, whatever the caps: a near copy's holds its original unless a cut parts
+        them.
         """
         return self._search(queries, k, caps, reach)[0]
 
@@ -59,7 +60,7 @@ class Index:
     def affordable_reach(
         self, like: Floats, queries: int, k: int, cells: float, caps: Floats | None = None, most: float = 1.0
     ) -> float:
-        """The widest reach, or else the narrowest, at which `queries` rows `like` these cost `cells` comparisons.
+        """The widest reach at which `queries` rows `like` these cost `cells` comparisons, or the narrowest.
 
         It is judged by counting the work on a few of them, so it is the same on every machine.
         """
@@ -83,13 +84,18 @@ class Index:
         )
         return counts, covered
 
+    def homes(self, queries: Floats) -> Ints:
+        """The number of the leaf where each query would be filed."""
+        queries, homes = self._prepare(queries, None)[0], np.empty(len(queries), np.int32)
+        _in_parallel(len(queries), lambda part: route(queries[part], *self._cuts, homes[part]))
+        return homes
+
     def _search(self, queries: Floats, k: int, caps: Floats | None, reach: float) -> tuple[Found, int]:
         """The neighbours, and the number of blocks that it took to find them."""
         queries, caps = self._prepare(queries, caps)
         shape, leaves = (len(queries), k), self._leaves
         found = Found(np.full(shape, np.inf, np.float32), np.full(shape, len(self), np.int32))
-        homes = np.empty(len(queries), np.int32)
-        _in_parallel(len(queries), lambda part: route(queries[part], *self._cuts, homes[part]))
+        homes = self.homes(queries)
         # Queries of one leaf visit much the same others, so they go together.
         order = np.argsort(homes)
         if reach == AT_HOME:

@@ -1,15 +1,17 @@
-"""The compiled loops of the neighbour search. They call each other, so numba's cache needs them in one file."""
+"""The compiled loops of the neighbour search. numba's cache needs them in one file with what they call."""
 
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import ir  # type: ignore[import-untyped]
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
 from synth_gate.space.arrays import Bools, Floats, Ints
 from synth_gate.space.kernel import kernel
+
+helpers: Any = cgutils
 
 # Rows, or boxes, that one query is compared with at once. They fill the bits of one integer.
 LANES = 64
@@ -20,9 +22,10 @@ TILE = 16
 def _vector_distances(to_boxes: bool) -> Any:
     """Build `f(queries, query, caps, blocks, block, limit, out, at)`, for blocks of rows or of boxes.
 
-    It writes the distances from one query to one block into `out` from `at` on, and returns a bit for each that
-    is at most `limit`. The vectors are spelt out so that the sums stay in registers, which no loop achieved.
-    Both kinds are summed in the same order, so rounding never puts a box farther away than a row inside it.
+    It writes the distances from one query to one block into `out` from `at` on, and returns a bit for each
+    that is at most `limit`. The vectors are spelt out so that the sums stay in registers, which no loop
+    achieved. Both kinds are summed in the same order, so rounding never puts a box farther away than a row
+    inside it.
     """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -43,8 +46,8 @@ def _vector_distances(to_boxes: bool) -> Any:
         def pick(order: str, first: Any, second: Any) -> Any:
             return builder.select(builder.fcmp_ordered(order, first, second), first, second)
 
-        total = cgutils.alloca_once_value(builder, zeros)
-        with cgutils.for_range(builder, columns) as loop:
+        total = helpers.alloca_once_value(builder, zeros)
+        with helpers.for_range(builder, columns) as loop:
             cell = builder.add(builder.mul(query, columns), loop.index)
             value = spread(builder.load(builder.gep(queries.data, [cell])))
             cap = spread(builder.load(builder.gep(caps.data, [loop.index])))
@@ -57,7 +60,7 @@ def _vector_distances(to_boxes: bool) -> Any:
                 gap = pick(">", pick(">", below, builder.fsub(value, highs)), zeros)
             else:
                 kind = ir.FunctionType(vector, [vector])
-                absolute = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fabs.v{LANES}f32")
+                absolute = helpers.get_or_insert_function(builder.module, kind, f"llvm.fabs.v{LANES}f32")
                 gap = builder.call(absolute, [below])
             builder.store(builder.fadd(builder.load(total), pick("<", gap, cap)), total)
         builder.store(builder.load(total), lanes(out, at), align=4)
@@ -79,7 +82,7 @@ def _vector_distances(to_boxes: bool) -> Any:
 
 def _count_trailing_zeros(_: Any, bits: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], cgutils.false_bit)
+        return builder.cttz(arguments[0], helpers.false_bit)
 
     return types.int64(types.int64), generate
 

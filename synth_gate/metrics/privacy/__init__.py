@@ -8,6 +8,7 @@ from synth_gate.metrics.privacy import (
     distances,
     inference,
     linkability,
+    membership,
     replay,
     singling_out,
 )
@@ -24,20 +25,12 @@ METRICS = [
     singling_out.SINGLING_OUT,
     linkability.LINKABILITY,
     dcr_share.DCR_SHARE,
+    membership.MEMBERSHIP_INFERENCE,
 ]
 
 
 def measure(comparison: Comparison) -> GroupResult:
     searches = Searches(comparison)
-    check_control(comparison, searches)
-    return merge(
-        [
-            copies.measure(comparison, searches),
-            distances.measure(comparison),
-            inference.measure(comparison, searches),
-            singling_out.measure(comparison),
-            linkability.measure(comparison, searches),
-            dcr_share.measure(comparison),
-            replay.measure(comparison),
-        ]
-    )
+    check_control(comparison, searches.real)
+    parts = (copies, distances, inference, singling_out, linkability, dcr_share, membership)
+    return merge([*(part.measure(searches) for part in parts), replay.measure(comparison)])

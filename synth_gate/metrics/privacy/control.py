@@ -5,46 +5,75 @@ import numpy as np
 from synth_gate.metrics.comparison import Comparison
 from synth_gate.metrics.definition import listed
 from synth_gate.metrics.distance import column_gaps, ks_distance, ks_limit
-from synth_gate.metrics.privacy.searches import Searches
+from synth_gate.metrics.privacy.real_rows import RealRows
 from synth_gate.model.errors import InputError
+from synth_gate.tables.conform import Conformed
 
 # A refusal stops a pipeline, so it takes overwhelming evidence and a difference that matters.
 ALPHA = 1e-6
 LARGEST_COLUMN_GAP = 0.05
 LARGEST_DISTANCE_GAP = 0.1
+COMPARED_ROWS = 50_000
 ADVICE = "set rows aside at random before training, or leave the control set out"
 
 
-def check_control(comparison: Comparison, searches: Searches) -> None:
+def check_control(comparison: Comparison, real: RealRows) -> None:
     control, table = comparison.control, comparison.control_table
     if control is None or table is None:
         return
-    if shared := searches.exact_copies(control, ALPHA):
+    if shared := real.exact_copies(control, real.overlap(control), ALPHA):
         raise InputError(
-            f"{table.name} shares about {shared:.0f} more rows with the real table than chance allows; {ADVICE}."
+            f"{table.name} shares about {shared:.0f} more rows with the real table than chance allows; "
+            f"{ADVICE}."
         )
-    columns = zip(comparison.axes, comparison.real.values, control.values, strict=True)
+    family = _family_size(comparison, table)
+    # Rows that were set aside together are worth one row between them.
+    together = max(family, real.joined)
+    training, held_out = comparison.real.head(COMPARED_ROWS), control.head(COMPARED_ROWS)
     unlike = [
         axis.name
-        for axis, training, held_out in columns
+        for at, axis in enumerate(comparison.axes)
         if any(
-            gap.distance > max(gap.limit, LARGEST_COLUMN_GAP)
-            for gap in column_gaps(axis, training, held_out, ALPHA / len(comparison.axes))
+            gap.distance > max(gap.limit * together**0.5, LARGEST_COLUMN_GAP)
+            for gap in column_gaps(
+                axis, training.column(at), held_out.column(at), ALPHA / len(comparison.axes)
+            )
         )
     ]
     if unlike:
         raise InputError(
             f"{table.name} is not a random holdout, as it differs in {listed(unlike)}; {ADVICE}."
         )
-    # Only rows without a twin are compared, so that rows repeated by a join change nothing.
-    unmatched = control.points[searches.match(control) < 0][: comparison.sample_size // 5]
-    lonely = searches.counts[searches.asked_distinct] == searches.counts.min()
-    own = searches.among_distinct.distances[lonely, 0]
-    if len(unmatched) and len(searches.hashes) > 1:
-        theirs = searches.distinct.nearest(np.unique(unmatched, axis=0), 1).distances[:, 0]
-        if ks_distance(own, theirs) > max(ks_limit(len(own) / 2, len(theirs), ALPHA), LARGEST_DISTANCE_GAP):
-            side = "nearer to" if theirs.mean() < own.mean() else "farther from"
-            raise InputError(
-                f"{table.name} is not a random holdout, as its rows lie {side} the real rows than those lie "
-                f"to each other; {ADVICE}."
-            )
+    if real.strangers is None:
+        return
+    own, theirs = (side.distances for side in real.strangers)
+    limit = max(ks_limit(len(own) / 2, len(theirs) / together, ALPHA), LARGEST_DISTANCE_GAP)
+    if ks_distance(own, theirs) <= limit:
+        return
+    if theirs.mean() < own.mean():
+        raise InputError(
+            f"{table.name} is not a random holdout, as its rows lie nearer to the real rows than those lie "
+            f"to each other; {ADVICE}."
+        )
+    # A training row has its family nearby, and a row whose whole family was set aside has not.
+    if family == 1:
+        raise InputError(
+            f"{table.name} is not a random holdout, as its rows lie farther from the real rows than those "
+            f"lie from each other; {ADVICE}."
+        )
+
+
+def _family_size(comparison: Comparison, control: Conformed) -> float:
+    """How many rows share a row's key, where the control set has keys of its own, as with whole parents."""
+    sizes = [1.0]
+    for column in comparison.columns:
+        if column.kind != "key" or column.name in control.missing:
+            continue
+        keys, held_out = (
+            table.column(column.name).drop_nulls() for table in (comparison.real_table, control)
+        )
+        if len(keys) and len(held_out) and keys.is_duplicated().sum() > len(keys) / 10:
+            rows = keys.unique_counts().to_numpy().astype(np.float64)
+            if held_out.is_in(keys.unique().implode()).sum() < len(held_out) / 100:
+                sizes.append(float((rows**2).sum() / rows.sum()))
+    return max(sizes)

@@ -3,21 +3,20 @@
 import numpy as np
 
 from synth_gate.metrics.chance import around
-from synth_gate.metrics.comparison import Comparison
 from synth_gate.metrics.definition import NO_CONTROL, Definition, GroupResult
 from synth_gate.metrics.privacy.distances import quantile_noise
-from synth_gate.metrics.privacy.searches import nearest_ratio
+from synth_gate.metrics.privacy.real_rows import CELLS
+from synth_gate.metrics.privacy.searches import Searches, nearest_ratio
 from synth_gate.model.bands import lower
 from synth_gate.model.evaluation import Finding
-from synth_gate.space.neighbours import Index
 
 DCR_SHARE = Definition(
     key="dcr_share",
     score="privacy",
     label="Closer to training (DCR share)",
     description="Share of synthetic rows nearer to a training row than to a control row. 0.5 is ideal.",
-    formula="The share of synthetic rows whose nearest training row is nearer than their nearest control row, "
-    "with both tables cut to one size and ties counting half.",
+    formula="The share of synthetic rows whose nearest training row is nearer than their nearest control "
+    "row, with both tables cut to one size and ties counting half.",
     scale=lower(0.5, excellent=0.52, good=0.535, fair=0.55, poor=0.65, critical=1),
     weight=2,
     caps="poor",
@@ -25,13 +24,14 @@ DCR_SHARE = Definition(
 )
 
 
-def measure(comparison: Comparison) -> GroupResult:
-    if comparison.control is None:
+def measure(searches: Searches) -> GroupResult:
+    real, sample_size = searches.real, searches.comparison.sample_size
+    if real.control_points is None:
         return GroupResult([DCR_SHARE.not_applicable(NO_CONTROL)])
-    size = min(len(comparison.real), len(comparison.control))
-    training, control = (Index(table.points[:size]) for table in (comparison.real, comparison.control))
-    asked = comparison.synthetic.points[: comparison.sample_size]
-    to_training, to_control = training.nearest(asked, 2), control.nearest(asked, 1)
+    training, control = real.equal_indexes
+    size, asked = len(training), searches.synthetic_points[:sample_size]
+    reach = training.affordable_reach(control.points, 3 * sample_size, 2, CELLS)
+    to_training, to_control = (index.nearest(asked, 2, reach=reach) for index in (training, control))
     side = np.sign(to_control.distances[:, 0] - to_training.distances[:, 0])
     # Chance decides on which side each real row falls, and takes all the synthetic rows near it along.
     followers = np.bincount(
@@ -39,8 +39,9 @@ def measure(comparison: Comparison) -> GroupResult:
     )
     error = float((followers**2).sum()) ** 0.5 / (2 * len(asked))
 
-    held_out = training.nearest(control.points[: comparison.sample_size], 2).distances
-    detail, findings = {}, []
+    held_out = training.nearest(control.points[:sample_size], 2, reach=reach).distances
+    detail: dict[str, float] = {}
+    findings = []
     for name, ours, theirs in (
         ("dcr", to_training.distances[:, 0], held_out[:, 0]),
         ("nndr", nearest_ratio(to_training.distances), nearest_ratio(held_out)),

@@ -4,9 +4,9 @@ import numpy as np
 
 from synth_gate.metrics.chance import around, share_error, z_score
 from synth_gate.metrics.charts import histogram
-from synth_gate.metrics.comparison import Comparison, EqualSamples
+from synth_gate.metrics.comparison import EqualSamples
 from synth_gate.metrics.definition import Definition, GroupResult, Noise, plain
-from synth_gate.metrics.privacy.searches import nearest_ratio
+from synth_gate.metrics.privacy.searches import Searches, nearest_ratio
 from synth_gate.model.bands import higher
 from synth_gate.model.evaluation import Metric
 from synth_gate.model.figures import Figure, Marker
@@ -45,14 +45,16 @@ AUTHENTICITY = Definition(
 REPEATS = "Real rows repeat too often for a distance to mean anything here."
 
 
-def measure(comparison: Comparison) -> GroupResult:
+def measure(searches: Searches) -> GroupResult:
+    comparison = searches.comparison
     samples = comparison.samples
     to_real, to_synthetic = samples.real_to_real.distances[:, 0], samples.real_to_synthetic.distances[:, 0]
     real_ratios = nearest_ratio(samples.real_to_real.distances)
     ratios = nearest_ratio(samples.synthetic_to_real.distances)
+    dcr = _relative_dcr(to_real, to_synthetic)
     return GroupResult(
-        metrics=[_relative_dcr(to_real, to_synthetic), _nndr(real_ratios, ratios), _authenticity(samples)],
-        figures=[_dcr_figure(to_real, to_synthetic), _nndr_figure(real_ratios, ratios)],
+        metrics=[dcr, _nndr(real_ratios, ratios), _authenticity(samples)],
+        figures=[_dcr_figure(to_real, to_synthetic, dcr.applicable), _nndr_figure(real_ratios, ratios)],
         sample_sizes={"neighbours": comparison.equal_size},
     )
 
@@ -103,7 +105,7 @@ def _authenticity(samples: EqualSamples) -> Metric:
     return AUTHENTICITY.measured(share / own, noise=noise, detail={"synthetic": share, "real": own})
 
 
-def _dcr_figure(to_real: Floats, to_synthetic: Floats) -> Figure:
+def _dcr_figure(to_real: Floats, to_synthetic: Floats, marked: bool) -> Figure:
     markers = [
         Marker("5th percentile, to synthetic", plain(np.quantile(to_synthetic, 0.05)), "solid"),
         Marker("5th percentile, to real", plain(np.quantile(to_real, 0.05)), "dotted"),
@@ -115,7 +117,7 @@ def _dcr_figure(to_real: Floats, to_synthetic: Floats) -> Figure:
         title="Distance to the closest record",
         caption="Each real row's distance to the nearest other real row, and to the nearest synthetic row. "
         "A synthetic peak left of the real one means copies.",
-        data=histogram(to_real, to_synthetic, "distance", markers),
+        data=histogram(to_real, to_synthetic, "distance", markers if marked else []),
     )
 
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from synth_gate.metrics.chance import attack_risk
-from synth_gate.metrics.comparison import Comparison
+from synth_gate.metrics.chance import Risk, attack_risk
 from synth_gate.metrics.definition import NO_CONTROL, Definition, GroupResult
+from synth_gate.metrics.privacy.real_rows import CELLS
+from synth_gate.metrics.privacy.risk import EXPOSED, RISK_SCALE, TOO_WEAK
 from synth_gate.metrics.privacy.searches import Searches
-from synth_gate.metrics.privacy.singling_out import RISK_SCALE, TOO_WEAK
 from synth_gate.space.arrays import Floats, Ints
 from synth_gate.space.neighbours import Index
 
@@ -27,27 +27,31 @@ LINKABILITY = Definition(
 ATTACKS = 4000
 
 
-def measure(comparison: Comparison, searches: Searches) -> GroupResult:
-    if comparison.control is None:
+def measure(searches: Searches) -> GroupResult:
+    comparison, real = searches.comparison, searches.real
+    if real.control_points is None:
         return GroupResult([LINKABILITY.not_applicable(NO_CONTROL)])
     if len(comparison.varying) < 2:
         return GroupResult([LINKABILITY.not_applicable("It needs two columns that vary.")])
-    attacks = min(ATTACKS, len(comparison.real), len(comparison.control))
-    training, control = comparison.real.points[:attacks], comparison.control.points[:attacks]
-    variety = [-len(np.unique(training[:, column])) for column in comparison.varying]
+    attacks = min(ATTACKS, len(real.points), len(real.control_points))
+    targets = np.concatenate([real.points[:attacks], real.control_points[:attacks]])
+    variety = [-len(np.unique(targets[:, column])) for column in comparison.varying]
     ranked = comparison.varying[np.argsort(variety, kind="stable")]
     halves = np.zeros((2, len(comparison.axes)))
     halves[np.resize([0, 1, 1, 0], len(ranked)), ranked] = 1
 
-    def linked(index: Index, rows: Floats) -> Ints:
-        first, second = (index.nearest(rows, 1, caps).rows[:, 0] for caps in halves)
-        return np.asarray(first == second, np.int64)
+    def attack(index: Index, rows: Floats) -> tuple[Risk, Ints]:
+        """`rows` holds as many training rows as control rows, and so do the two rows of hits."""
+        reach = index.affordable_reach(rows[::-1], 2 * len(rows), 1, CELLS, halves[0])
+        first, second = (index.nearest(rows, 1, caps, reach).rows[:, 0] for caps in halves)
+        hits = np.asarray(first == second, np.int64).reshape(2, -1)
+        return attack_risk(hits[0], hits[1], hits.shape[1], repeats=real.joined), hits
 
-    hits = [linked(searches.synthetic, rows) for rows in (training, control)]
-    value, low, high = attack_risk(hits[0], hits[1], attacks)
-    on_a_copy = attack_risk(linked(searches.real, training), linked(searches.real, control), attacks)
-    if max(low, on_a_copy[1]) <= 0.01:
+    risk, hits = attack(searches.synthetic, targets)
+    # A few attacks are usually enough to show that a copy would be exposed.
+    few = targets.reshape(2, attacks, -1)[:, : ATTACKS // 16].reshape(-1, targets.shape[1])
+    if risk.low <= EXPOSED and all(attack(real.index, rows)[0].low <= EXPOSED for rows in (few, targets)):
         return GroupResult([LINKABILITY.not_applicable(TOO_WEAK)])
-    detail = {"training_rate": hits[0].mean(), "control_rate": hits[1].mean(), "whole_copy": on_a_copy[0]}
-    metric = LINKABILITY.measured(value, interval=(low, high), detail=detail)
+    detail = {"training_rate": hits[0].mean(), "control_rate": hits[1].mean()}
+    metric = LINKABILITY.measured(risk.value, interval=(risk.low, risk.high), detail=detail)
     return GroupResult([metric], sample_sizes={"linkability_attacks": attacks})

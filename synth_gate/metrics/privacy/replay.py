@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from synth_gate.metrics.chance import LEAK_ALPHA, replayed
+from synth_gate.metrics.chance import LEAK_ALPHA
 from synth_gate.metrics.comparison import Comparison
 from synth_gate.metrics.definition import GroupResult, plain
 from synth_gate.metrics.recurrence import SHIFTS, replayed_strings
+from synth_gate.metrics.repeats import Overlap, replayed
 from synth_gate.model.evaluation import Reason
-from synth_gate.space.arrays import Floats, present
+from synth_gate.space.arrays import Floats, Ints, present
 from synth_gate.space.encoding import Axis
 
 KEY = "replayed_values"
@@ -24,7 +25,7 @@ def measure(comparison: Comparison) -> GroupResult:
             continue
         if column.kind in ("numeric", "date"):
             at = positions[name]
-            real, synthetic = comparison.real.values[at], comparison.synthetic.values[at]
+            real, synthetic = comparison.real.column(at), comparison.synthetic.column(at)
             excess, distinct = _replayed_numbers(
                 comparison.axes[at], present(real), present(synthetic), alpha
             )
@@ -48,20 +49,22 @@ def measure(comparison: Comparison) -> GroupResult:
 
 def _replayed_numbers(axis: Axis, real: Floats, synthetic: Floats, alpha: float) -> tuple[float, int]:
     values, counts = np.unique(real, return_counts=True)
-    offered = np.unique(synthetic)
-    hit = np.isin(values, offered)
-    if hit.sum() < 3:
+    offered, rows = np.unique(synthetic, return_counts=True)
+    overlap = Overlap.of(values, counts, offered, rows)
+    if np.count_nonzero(overlap.found) < 3:
         return 0.0, len(values)
-    # On a dense grid, such as ages or days, any plausible number is a real one. Its neighbours show that.
-    step = np.maximum(
-        _grid_step(values), np.spacing(values.astype(np.float32)) if axis.single_precision else 0
-    )
-    decoy_hit = np.zeros(len(values))
-    for shift in SHIFTS:
-        decoys = values + shift * np.abs(step)
-        reach = np.abs(step) / 2
-        decoy_hit += np.searchsorted(offered, decoys + reach) > np.searchsorted(offered, decoys - reach)
-    return replayed(counts, hit, decoy_hit / len(SHIFTS), len(synthetic) / len(real), alpha), len(values)
+
+    def decoys() -> list[Ints]:
+        """On a dense grid, such as ages, any plausible number is a real one. Its neighbours show that."""
+        finest = np.abs(np.spacing(values.astype(np.float32))) if axis.single_precision else 0
+        step, below = np.maximum(_grid_step(values), finest), np.append(0, np.cumsum(rows)).astype(np.int32)
+        return [
+            below[np.searchsorted(offered, values + (shift + 0.5) * step)]
+            - below[np.searchsorted(offered, values + (shift - 0.5) * step)]
+            for shift in SHIFTS
+        ]
+
+    return replayed(overlap, decoys, alpha), len(values)
 
 
 def _grid_step(distinct: Floats) -> float:

@@ -1,0 +1,111 @@
+"""The real side of the leak searches. It holds for any synthetic table with the same columns."""
+
+from collections.abc import Callable, Hashable
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar, cast
+
+import numpy as np
+
+from synth_gate.metrics.comparison import Comparison
+from synth_gate.metrics.privacy.region import Region
+from synth_gate.metrics.repeats import Overlap, common_factor, replayed
+from synth_gate.space.arrays import Floats, Hashes, Ints, hash_rows, locate, stream
+from synth_gate.space.encoding import Encoded
+from synth_gate.space.neighbours import Index
+from synth_gate.tables.kinds import RARE_BELOW
+
+# Cell comparisons that one attack may spend before it narrows its reach. Copies are found at any reach.
+CELLS = 2e9
+SHUFFLED_CELLS = 2_000_000
+
+Result = TypeVar("Result")
+
+
+class Strangers(NamedTuple):
+    """Rows that equal no other training row, and how far each lies from the nearest one."""
+
+    points: Floats
+    distances: Floats
+
+
+class RealRows:
+    """Identical real rows count once in `distinct`, because twins would hide a copy behind a ratio of 0/0."""
+
+    def __init__(self, comparison: Comparison) -> None:
+        self.table, self.seed, self._sample_size = comparison.real, comparison.seed, comparison.sample_size
+        self.hashes, counts = np.unique(self.table.hashes, return_counts=True)
+        self.joined = common_factor(counts)
+        if self.joined >= RARE_BELOW and self._meets_by_chance():
+            self.joined = 1
+        self.counts = (counts // self.joined).astype(np.int32)
+        self.region = Region(self.table, comparison.rng("region"))
+        self.points, self._searched_hashes = self.region.select(self.table)
+        self._control = comparison.control and self.region.select(comparison.control)
+        self.control_points = self._control.points if self._control else None
+        self._kept: dict[Hashable, Any] = {}
+
+    def keep(self, key: Hashable, compute: Callable[[], Result]) -> Result:
+        """A result that depends on the real side alone, computed once."""
+        if key not in self._kept:
+            self._kept[key] = compute()
+        return cast(Result, self._kept[key])
+
+    def overlap(self, table: Encoded) -> Overlap:
+        return Overlap.of(self.hashes, self.counts, *np.unique(table.hashes, return_counts=True))
+
+    def exact_copies(self, table: Encoded, overlap: Overlap, alpha: float) -> float:
+        """How many rare real rows stand in `table` beyond chance. Every row of both is read."""
+
+        def decoys() -> list[Ints]:
+            shuffled = np.unique(self._shuffled(table), return_counts=True)
+            return [Overlap.of(self.hashes, self.counts, *shuffled).found]
+
+        return replayed(overlap, decoys, alpha)
+
+    @cached_property
+    def index(self) -> Index:
+        return Index(self.points)
+
+    @cached_property
+    def distinct(self) -> tuple[Index, Ints]:
+        """The distinct rows of the region in random order, and how often each stands in the table."""
+        if len(self.hashes) == len(self.table):
+            return self.index, np.ones(len(self.points), np.int32)
+        hashes, first = np.unique(self._searched_hashes, return_index=True)
+        order = np.argsort(first)
+        return Index(self.points[first[order]]), self.counts[locate(hashes, self.hashes)][order]
+
+    @cached_property
+    def equal_indexes(self) -> list[Index]:
+        """Training and control rows, cut to one size."""
+        sides = [self.points] if self.control_points is None else [self.points, self.control_points]
+        return [Index(points[: min(map(len, sides))]) for points in sides]
+
+    @cached_property
+    def strangers(self) -> tuple[Strangers, Strangers] | None:
+        """A sample of training rows and one of control rows, which are alike if the holdout is random."""
+        index, counts = self.distinct
+        if self._control is None:
+            return None
+        rows, head = np.flatnonzero(counts == 1)[: self._sample_size // 2], slice(10 * self._sample_size)
+        unmatched = locate(self._control.hashes[head], self.hashes) < 0
+        control = self._control.points[head][unmatched][: self._sample_size // 2]
+        if not len(rows) or not len(control):
+            return None
+        reach = index.affordable_reach(control, len(rows) + len(control), 1, CELLS)
+        return (
+            Strangers(index.points[rows], index.nearest_others(rows, 1, reach=reach).distances[:, 0]),
+            Strangers(control, index.nearest(control, 1, reach=reach).distances[:, 0]),
+        )
+
+    def _meets_by_chance(self) -> bool:
+        """Whether so few rows are possible that equal counts come from a balanced design, not from a join."""
+        return bool(np.isin(self._shuffled(self.table.head(10_000)), self.hashes).mean() > 0.01)
+
+    def _shuffled(self, table: Encoded) -> Hashes:
+        """Columns drawn one by one show how often rows meet only because few combinations exist."""
+        rng, step = stream(self.seed, "decoy rows"), max(1000, SHUFFLED_CELLS // len(table.axes))
+        parts = (table.take(slice(start, start + step)).values for start in range(0, len(table), step))
+        return np.concatenate(
+            [hash_rows(np.stack([rng.choice(column, len(column)) for column in part])) for part in parts]
+        )

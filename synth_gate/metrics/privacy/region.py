@@ -1,0 +1,55 @@
+"""The part of a very large table that is searched for near copies and attacked.
+
+Sampling a tenth of both tables would keep one copied pair in a hundred. A tenth of the space that the rows
+lie in keeps one in ten, and keeps every rate, because a copy lies where its original does.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from synth_gate.space.arrays import Floats, Hashes
+from synth_gate.space.encoding import Encoded
+from synth_gate.space.neighbours import Index
+from synth_gate.tables.prepare import MIN_CONTROL_ROWS
+
+# A table is searched whole when it has no more rows than the first or no more cells than the second.
+WHOLE_ROWS, WHOLE_CELLS = 50_000, 25_000_000
+MAP_ROWS = 16_000
+PART_CELLS = 2_000_000
+
+
+class Rows(NamedTuple):
+    points: Floats
+    hashes: Hashes
+
+
+class Region:
+    def __init__(self, real: Encoded, rng: np.random.Generator) -> None:
+        self._limit = max(WHOLE_ROWS, WHOLE_CELLS // len(real.axes))
+        self._map = Index(real.head(MAP_ROWS).points) if len(real) > self._limit else None
+        if self._map is not None:
+            sizes = np.bincount(self._map.homes(self._map.points), minlength=len(self._map))
+            order = rng.permutation(len(sizes))
+            before = np.cumsum(sizes[order]) - sizes[order]
+            self._chosen = order[before < len(self._map) * self._limit / len(real)]
+
+    def select(self, table: Encoded) -> Rows:
+        """The table's rows in the region, still in random order, up to about the limit."""
+        if self._map is None:
+            head = table.head(self._limit)
+            return Rows(head.points, head.hashes)
+        points: list[Floats] = []
+        hashes: list[Hashes] = []
+        read = 0
+        while read < len(table) and sum(map(len, hashes)) < 1.1 * self._limit:
+            part = table.take(slice(read, read + max(1000, PART_CELLS // len(table.axes))))
+            inside = np.isin(self._map.homes(part.points), self._chosen)
+            points.append(part.points[inside])
+            hashes.append(part.hashes[inside])
+            read += len(part)
+        # A table that misses the region still needs rows to search.
+        if sum(map(len, hashes)) < MIN_CONTROL_ROWS:
+            head = table.head(MAP_ROWS)
+            return Rows(head.points, head.hashes)
+        return Rows(np.concatenate(points), np.concatenate(hashes))
