@@ -79,7 +79,7 @@ def record(gate: Gate, instance: dg.DagsterInstance, chain: Chain) -> None:
         places.put(outputs.folder, {CHAIN: _json(chain)})
 
 
-def following_run(gate: Gate, chain: Chain) -> dg.RunRequest | None:
+def following_run(gate: Gate, instance: dg.DagsterInstance, chain: Chain) -> dg.RunRequest | None:
     """The next attempt, or the run that reports the chain as failed."""
     last = chain.attempts[-1]
     tags = {runs.CHAIN: last.chain, runs.AFTER: last.run_id}
@@ -88,9 +88,12 @@ def following_run(gate: Gate, chain: Chain) -> dg.RunRequest | None:
         return dg.RunRequest(f"{last.chain}:end", job_name=f"{gate.name}_give_up", tags=tags)
     if (plan := last.decision.next) is None:
         return None
+    # A chain that died before it had read the real rows must not go on with another chain's.
+    earlier = runs.ancestry(instance, instance.get_run_by_id(last.run_id))
+    has_real = any(runs.materialized_in(instance, run, gate.key("real_sample")) for run in earlier)
     return dg.RunRequest(
         f"{last.chain}:{plan.number}",
-        job_name=f"{gate.name}_retrain",
+        job_name=f"{gate.name}_retrain" if has_real else f"{gate.name}_gate",
         run_config=run_config_for(gate, plan),
         tags=tags | {runs.ATTEMPT: str(plan.number), runs.PLAN: msgspec.json.encode(plan).decode()},
         partition_key=chain.partition,

@@ -132,7 +132,7 @@ def build_gate(
     sensors = [files_sensor(gate, main, sensor_interval)] if watch_files and file_inputs(gate) else []
     if gate.retrains:
         jobs += [_job(gate, "retrain", attempt, executor_def), give_up_job(gate, on_exhausted)]
-        sensors.append(retraining_sensor(gate, jobs[1:], sensor_interval))
+        sensors.append(retraining_sensor(gate, jobs, sensor_interval))
     return dg.Definitions(
         assets=[*(file_spec(gate, source) for source in file_inputs(gate)), *once, *per_attempt],
         jobs=jobs,

@@ -34,7 +34,7 @@ def _pending_requests(
         if chain is None:
             instance.add_run_tags(run.run_id, {state: "no attempt"})
             continue
-        request = following_run(gate, chain)
+        request = following_run(gate, instance, chain)
         if request and _was_launched(instance, request):
             instance.add_run_tags(run.run_id, {state: chain.decision.action})
             continue

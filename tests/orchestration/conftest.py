@@ -10,6 +10,12 @@ def instance():
 
 
 @pytest.fixture
+def stored_instance():
+    with dg.instance_for_test() as instance:
+        yield instance
+
+
+@pytest.fixture
 def out(tmp_path):
     return tmp_path / "out"
 

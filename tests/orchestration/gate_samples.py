@@ -72,12 +72,11 @@ class Waiter(Learner):
         self.epochs, self.folder = epochs, Path(folder)
 
     def fit(self, table, kinds):
-        if self.epochs >= 4:
-            (self.folder / "training").write_text(str(os.getpid()))
-            for _ in range(3000):
-                if (self.folder / "go").exists():
-                    break
-                time.sleep(0.1)
+        (self.folder / "training").write_text(str(os.getpid()))
+        for _ in range(3000):
+            if (self.folder / "go").exists():
+                break
+            time.sleep(0.1)
         return super().fit(table, kinds)
 
 

@@ -28,12 +28,16 @@ def test_a_pass_releases_the_evaluated_rows_and_equals_the_command_line(gate, fi
     assert load_config(out / "approved" / "gate.yaml").gate == load_config(None).gate
 
     metadata = made(result)["g/evaluation"].metadata
-    assert metadata["quality"] == dg.MetadataValue.float(load_evaluation(out / "evaluation.json").score("quality").value)
+    assert metadata["quality"] == dg.MetadataValue.float(
+        load_evaluation(out / "evaluation.json").score("quality").value
+    )
     assert "Privacy" in metadata["scorecard"].value
 
     real, control, synthetic = map(str, files.values())
     assert main(["evaluate", real, synthetic, "--control", control, "--out", str(out.parent / "cli")]) == 0
-    ours, theirs = (json.loads((folder / "evaluation.json").read_text()) for folder in (out, out.parent / "cli"))
+    ours, theirs = (
+        json.loads((folder / "evaluation.json").read_text()) for folder in (out, out.parent / "cli")
+    )
     for document in (ours, theirs):
         del document["meta"]["generated_at"]
     assert ours == theirs
@@ -97,7 +101,9 @@ def test_bad_input_leaves_no_earlier_pass_standing(gate, files, out, materialize
 
 
 def test_a_fall_against_the_release_warns(files, out, materialize):
-    gate = build_gate(name="g", out=out, config={"gate": {"quality": "critical", "utility": "critical"}}, **files)
+    gate = build_gate(
+        name="g", out=out, config={"gate": {"quality": "critical", "utility": "critical"}}, **files
+    )
     assert checks(materialize(gate))["g/evaluation:no_decline"].passed
     shuffled(people(2)).write_csv(files["synthetic"])
     result = materialize(gate)

@@ -43,7 +43,9 @@ def test_upstream_assets_a_loader_and_a_consumer(out, materialize):
         pool="gates",
         retry_policy=dg.RetryPolicy(max_retries=2),
     )
-    own = dg.Definitions([census, made_up, warehouse_table, consumer], resources={"warehouse": {"held": people(1)}})
+    own = dg.Definitions(
+        [census, made_up, warehouse_table, consumer], resources={"warehouse": {"held": people(1)}}
+    )
     definitions = dg.Definitions.merge(own, gate)
     assert materialize(definitions).output_for_node("consumer") == 600
     node = definitions.resolve_asset_graph().get(dg.AssetKey(["team", "g", "real_sample"]))
@@ -79,14 +81,16 @@ def test_each_partition_has_its_own_verdict_and_release(tmp_path, out, instance,
 def test_two_gates_share_a_code_location_and_an_object_store(tmp_path, materialize):
     bucket = UPath(f"memory://{tmp_path.name}")
     gates = [
-        build_gate(name=name, real=people(0), synthetic=people(seed), out=bucket / name, store=bucket / "store")
+        build_gate(
+            name=name, real=people(0), synthetic=people(seed), out=bucket / name, store=bucket / "store"
+        )
         for name, seed in (("good", 2), ("copy", 0))
     ]
     definitions = dg.Definitions.merge(*gates)
     dg.Definitions.validate_loadable(definitions)
     assert [asset for asset in made(materialize(definitions)) if "approved" in asset] == ["good/approved"]
     release = bucket / "good" / (bucket / "good" / "approved").read_text()
-    assert_frame_equal(pl.read_parquet((release / "table.parquet").read_bytes()), people(2))
+    assert_frame_equal(pl.read_parquet((release / "synthetic.parquet").read_bytes()), people(2))
     assert not (bucket / "copy" / "approved").exists()
 
 
@@ -131,7 +135,8 @@ def test_the_files_sensor_waits_for_a_file_to_settle_and_gates_each_change_once(
 @pytest.mark.parametrize(
     ("partitions", "expected"), [(None, None), (dg.DailyPartitionsDefinition("2024-01-01"), "2024-02-29")]
 )
-def test_the_schedule_starts_a_run_unless_one_is_at_work(out, instance, partitions, expected):
+def test_the_schedule_starts_a_run_unless_one_is_at_work(out, stored_instance, partitions, expected):
+    instance = stored_instance
     gate = build_gate(name="g", real=people(0), out=out, cron_schedule="0 3 * * *", partitions_def=partitions)
     repository = gate.get_repository_def()
 

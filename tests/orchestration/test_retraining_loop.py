@@ -52,7 +52,7 @@ def test_a_pass_after_a_leak_is_released_only_once_confirmed(loop, out, instance
     released, confirmation = (load_evaluation(f / "evaluation.json").meta for f in (out / "approved", out))
     assert (released.seed, confirmation.seed) == (1, 2)
     assert confirmation.rows["synthetic"] == 3 * released.rows["synthetic"]
-    assert pl.read_parquet(out / "approved" / "table.parquet").height == released.rows["synthetic"]
+    assert pl.read_parquet(out / "approved" / "synthetic.parquet").height == released.rows["synthetic"]
 
 
 def test_a_lucky_miss_is_never_released(loop, out, instance, materialize):

@@ -19,6 +19,8 @@ from synth_gate.tables.read import RawTable
 from synth_gate.tables.typed import typed_frame
 
 CONFIG = "gate.yaml"
+# Consumers need one path, whatever the input files are called.
+LONE_TABLE = "synthetic"
 
 
 def approved_asset(gate: Gate) -> dg.AssetsDefinition:
@@ -40,6 +42,8 @@ def _release(step: Step) -> Iterator[Result]:
     candidate = step.fetch("synthetic_sample", origins["synthetic_sample"]).value
     fingerprint = judged.evaluation.meta.fingerprints["synthetic"]
     tables = _evaluated_rows(candidate, real, fingerprint)
+    if len(tables) == 1:
+        tables = {LONE_TABLE: tables.popitem()[1]}
     settings = {CONFIG: msgspec.yaml.encode(judged.config)}
     step.outputs.release(tables, settings | documents_of(step.gate, judged, version))
     columns = {name: side.columns for name, side in real.tables.items()}

@@ -1,0 +1,52 @@
+"""Start Dagster's own processes on loopback, and stop them again."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from dagster_graphql import DagsterGraphQLClient
+
+HOST = "127.0.0.1"
+ROOT = Path(__file__).parents[2]
+
+
+def free_port():
+    with socket.create_server((HOST, 0)) as server:
+        return server.getsockname()[1]
+
+
+def wait_for(condition, seconds=400):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.2)
+    return value
+
+
+def is_listening(port):
+    with socket.socket() as client:
+        return client.connect_ex((HOST, port)) == 0
+
+
+@contextmanager
+def running(*arguments, **variables):
+    """A Python process. Whatever it starts ends with the block too."""
+    paths = os.pathsep.join([str(ROOT), str(Path(__file__).parent)])
+    environment = os.environ | {"PYTHONPATH": paths} | {name: str(value) for name, value in variables.items()}
+    command = [sys.executable, *map(str, arguments)]
+    with subprocess.Popen(command, env=environment, cwd=ROOT, start_new_session=True) as process:
+        try:
+            yield process
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+def launch(port, job):
+    wait_for(lambda: is_listening(port))
+    return DagsterGraphQLClient(HOST, port).submit_job_execution(job)
