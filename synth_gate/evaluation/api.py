@@ -1,16 +1,18 @@
 """The whole evaluation in one call."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 
-from synth_gate.evaluation.assembly import assemble
-from synth_gate.metrics import GROUPS
-from synth_gate.metrics.comparisons import Comparisons
+import polars as pl
+
 from synth_gate.model.config import ConfigSource, load_config
 from synth_gate.model.evaluation import Evaluation
-from synth_gate.tables.prepare import prepare_real, prepare_synthetic
+from synth_gate.tables.prepare import RealDataset, SyntheticDataset, prepare_real, prepare_synthetic
 from synth_gate.tables.read import Source
 
-STEPS = ["reading", *(group.name for group in GROUPS)]
+# Above this, groups that ran together would add up their memory, and each keeps every core busy anyway.
+CONCURRENT_CELLS = 20_000_000
 
 
 def evaluate(
@@ -22,23 +24,43 @@ def evaluate(
     seed: int = 0,
     progress: Callable[[str], None] | None = None,
 ) -> Evaluation:
-    """Judge `synthetic` against the `real` table that its synthesizer was trained on.
+    """Judge `synthetic` against the `real` dataset that its synthesizer was trained on.
 
-    Tables are paths to CSV or Parquet files, or polars, pandas or Arrow frames; none is changed. `control`
-    holds real rows that were set aside before training. `config` is a path to `gate.yaml` or a mapping of its
-    keys. `progress` is called with the name of each step as it starts.
+    A dataset is a path to a file, a folder of tables or a SQLite file; a polars, pandas or Arrow frame; or a
+    mapping of table names to paths or frames. None is changed. `control` holds real rows that were set aside
+    before training. `config` is a path to `gate.yaml` or to SDV metadata, or a mapping of its keys.
+    `progress` is called, in the caller's thread, with the name of each step that is being waited for.
 
     Raises `InputError` when no verdict is possible. A failed gate is a result, not an error.
     """
     announce = progress or (lambda step: None)
     settings = load_config(config)
     announce("reading")
-    real_dataset = prepare_real(real, control, settings)
-    comparisons = Comparisons(
-        real_dataset, prepare_synthetic(synthetic, real_dataset), settings.sample_size, seed
-    )
-    results = []
-    for group in GROUPS:
-        announce(group.name)
-        results.append(group.measure(comparisons))
+    with ThreadPoolExecutor(1) as background:
+        # The numeric libraries load while the files are read.
+        background.submit(import_module, "synth_gate.evaluation.assembly")
+        real_dataset = prepare_real(real, control, settings)
+        synthetic_dataset = prepare_synthetic(synthetic, real_dataset)
+
+    from synth_gate.evaluation.assembly import assemble
+    from synth_gate.metrics import GROUPS
+    from synth_gate.metrics.comparisons import Comparisons
+
+    comparisons = Comparisons(real_dataset, synthetic_dataset, settings.sample_size, seed)
+    pool = ThreadPoolExecutor(_threads(real_dataset, synthetic_dataset))
+    try:
+        # Results and errors are taken in the order of the groups, whichever finishes first.
+        pending = {group.name: pool.submit(group.measure, comparisons) for group in GROUPS}
+        results = []
+        for name, future in pending.items():
+            announce(name)
+            results.append(future.result())
+    finally:
+        pool.shutdown(cancel_futures=True)
     return assemble(comparisons, results, settings)
+
+
+def _threads(real: RealDataset, synthetic: SyntheticDataset) -> int:
+    tables = [*real.training.values(), *synthetic.tables.values()]
+    cells = sum(table.height * len(table.names) for table in tables)
+    return pl.thread_pool_size() if cells <= CONCURRENT_CELLS else 1

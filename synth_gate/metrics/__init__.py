@@ -7,6 +7,7 @@ from synth_gate.metrics import dates, privacy, quality, reduced, referential, te
 from synth_gate.metrics.comparison import Comparison
 from synth_gate.metrics.comparisons import Comparisons
 from synth_gate.metrics.definition import DatasetResult, Definition, GroupResult, merge_datasets
+from synth_gate.metrics.referential import family_copies, siblings
 from synth_gate.metrics.referential.small_copies import SMALL_TABLE_COPIES
 
 PerTable = Callable[[Comparison], GroupResult]
@@ -32,16 +33,19 @@ class Group:
     def _measure_table(self, comparisons: Comparisons, name: str) -> GroupResult:
         comparison = comparisons.tables[name]
         measure = self.reduced if reduced.applies(comparison) else self.full
-        return measure(comparison) if measure else GroupResult()
+        if measure is None:
+            return GroupResult()
+        return siblings.with_family_noise(comparison, measure(comparison), measure, DEFINITIONS)
 
 
 GROUPS = [
     Group(
         "privacy",
         "Copies, distances, attacks and replayed values.",
-        [*privacy.METRICS, SMALL_TABLE_COPIES],
+        [*privacy.METRICS, SMALL_TABLE_COPIES, family_copies.COPIED_FAMILIES],
         privacy.measure,
         reduced.privacy,
+        family_copies.measure,
     ),
     Group("text", "Free text, and sensitive values that leak.", text.METRICS, text.measure, reduced.text),
     Group(

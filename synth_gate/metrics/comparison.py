@@ -1,17 +1,18 @@
 """The tables under comparison, and the work on them that several metrics share."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from synth_gate.metrics.once import Memo, once
-from synth_gate.space.arrays import Ints, stream
+from synth_gate.space.arrays import Ints, hash_rows, stream
 from synth_gate.space.bins import Bins, fit_bins
 from synth_gate.space.combinations import Combinations, choose_combinations
 from synth_gate.space.encoding import Encoded, encode, fit_axis
 from synth_gate.space.neighbours import Found, Index
 from synth_gate.tables.conform import Conformed
+from synth_gate.tables.dataset_prepared import rows_of
 from synth_gate.tables.kinds import MEASURED, Column
 from synth_gate.tables.prepare import MIN_ROWS, RealSide
 
@@ -33,7 +34,8 @@ class EqualSamples:
 class Comparison:
     """Everything that a metric group reads about one table. Shared results are computed on first use.
 
-    `others` are the dataset's other real tables, whose secrets can leak into this one.
+    `others` are the dataset's other real tables, whose secrets can leak into this one. In a child table,
+    `families` numbers each real, synthetic and control row by the family that it belongs to.
     """
 
     def __init__(
@@ -43,8 +45,10 @@ class Comparison:
         sample_size: int,
         seed: int,
         others: Mapping[str, RealSide] | None = None,
+        families: Mapping[str, Ints] | None = None,
     ) -> None:
-        self.memo, self.others = Memo(), others or {}
+        self.memo, self.others, self.families = Memo(), others or {}, families or {}
+        self.real_side = real_side
         self.config, self.sample_size, self.seed = real_side.config, sample_size, seed
         self.all_columns = real_side.columns
         self.real_table, self.control_table = real_side.training, real_side.control
@@ -70,6 +74,28 @@ class Comparison:
 
     def _encode(self, table: Conformed, role: str) -> Encoded:
         return encode(table, self.axes, self.rng(role))
+
+    @property
+    def one_per_family(self) -> "Comparison":
+        """The same tables with independent rows. Siblings are alike, which most tests take for evidence."""
+        return self._thinned if self.families else self
+
+    @once
+    def _thinned(self) -> "Comparison":
+        def thin(table: Conformed, role: str) -> Conformed:
+            # Content picks the row, so that a family which stands in two tables gives the same one in both.
+            hashes = np.zeros(table.height, np.uint64)
+            for axis in self.axes:
+                lots = hash_rows(axis.encode(table.column(axis.name))[None])
+                hashes = hash_rows(
+                    np.stack([hashes >> np.uint64(11), lots >> np.uint64(11)]).astype(np.float64)
+                )
+            order = np.argsort(hashes)
+            return rows_of(table, order[np.unique(self.families[role][order], return_index=True)[1]])
+
+        control = self.control_table and thin(self.control_table, "control")
+        side = replace(self.real_side, training=thin(self.real_table, "real"), control=control)
+        return Comparison(side, thin(self.synthetic_table, "synthetic"), self.sample_size, self.seed)
 
     @once
     def samples(self) -> EqualSamples:

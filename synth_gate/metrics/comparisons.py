@@ -44,4 +44,15 @@ class _Tables(Mapping[str, Comparison]):
 
     def _compare(self, name: str) -> Comparison:
         others = {other: side for other, side in self._real.tables.items() if other != name}
-        return Comparison(self._real.tables[name], self._synthetic.tables[name], *self._settings, others)
+        sides = {
+            "real": self._real.keys,
+            "synthetic": self._synthetic.keys,
+            "control": self._real.control_keys,
+        }
+        families = {
+            role: keys.families(name)
+            for role, keys in sides.items()
+            if name in keys.owners and name in keys.rows
+        }
+        tables = self._real.tables[name], self._synthetic.tables[name]
+        return Comparison(*tables, *self._settings, others, families)

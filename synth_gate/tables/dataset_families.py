@@ -39,10 +39,11 @@ def family_numbers(
     if link not in parents or link is None or not rows[link.parent]:
         return own
     inherited = family_numbers(link.parent, owned, parents, rows)
-    return np.where(parents[link] >= 0, inherited[parents[link].clip(min=0)], inherited.max() + 1 + own)
+    found = parents[link]
+    return np.asarray(np.where(found >= 0, inherited[found.clip(min=0)], inherited.max() + 1 + own))
 
 
 def effective_count(families: Rows) -> float:
     """How many equal families these unequal ones are worth (Kish)."""
     sizes = np.bincount(families).astype(np.float64)
-    return float(len(families) ** 2 / max(1.0, sizes @ sizes))
+    return len(families) ** 2 / max(1.0, float(sizes @ sizes))

@@ -2,10 +2,14 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import msgspec
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
 
 from synth_gate.model.config import Config, TableConfig
 from synth_gate.tables.conform import Conformed, fingerprint
@@ -63,8 +67,13 @@ def fingerprints(*datasets: RealDataset | SyntheticDataset) -> dict[str, str]:
     return {role: _combined(tables) for dataset in datasets for role, tables in dataset.digests.items()}
 
 
+def rows_of(table: Conformed, rows: NDArray[np.integer[Any]]) -> Conformed:
+    data = pl.DataFrame({name: table.column(name).gather(rows) for name in table.names})
+    return replace(table, data=data, misfits={})
+
+
 def _digests(tables: Mapping[str, Conformed]) -> dict[str, str]:
-    return {name: fingerprint(table.frame) for name, table in tables.items()}
+    return {name: fingerprint(table) for name, table in tables.items()}
 
 
 def _combined(digests: dict[str, str]) -> str:

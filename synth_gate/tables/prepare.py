@@ -2,16 +2,18 @@
 
 from collections.abc import Mapping
 
+import polars as pl
 from msgspec.structs import replace
 
 from synth_gate.model.config import Config, TableConfig
 from synth_gate.model.errors import InputError
 from synth_gate.tables.conform import Conformed, conform
 from synth_gate.tables.dataset import RawDataset, read_dataset
+from synth_gate.tables.dataset_families import Rows
 from synth_gate.tables.dataset_keys import Keys, check_real_keys
 from synth_gate.tables.dataset_prepared import RealDataset, RealSide, SyntheticDataset
 from synth_gate.tables.dataset_schema import lookup_columns
-from synth_gate.tables.kinds import MEASURED, Column, infer_columns
+from synth_gate.tables.kinds import MEASURED, Column, infer_columns, infer_kind
 from synth_gate.tables.read import RawTable, Source
 
 __all__ = ["RealDataset", "RealSide", "SyntheticDataset", "prepare_real", "prepare_synthetic"]
@@ -26,17 +28,20 @@ def prepare_real(real: Source, control: Source | None, config: Config) -> RealDa
     config = raw.config
     _check_sizes(raw.tables, config, "real")
     held_out = {} if control is None else _control_tables(read_dataset(control, "control", config), raw)
+    keys = Keys(raw.tables, config)
+    check_real_keys(keys)
     sides = {}
     for name, table in raw.tables.items():
         settings = config.tables[name]
         columns = _columns(name, table, config)
+        if name in keys.owners and not settings.public:
+            families = keys.families(name)
+            columns = [_by_family(column, table, families, settings) for column in columns]
         training = conform(table, columns, settings.day_first)
         _check_kinds(training, columns, settings)
         others = _conform_control(held_out[name], columns, settings, training) if name in held_out else None
         sides[name] = RealSide(settings, columns, training, others)
     _check_measurable(sides)
-    keys = Keys(raw.tables, config)
-    check_real_keys(keys)
     return RealDataset(sides, config, keys, Keys(held_out, config, keys))
 
 
@@ -83,6 +88,16 @@ def _columns(name: str, table: RawTable, config: Config) -> list[Column]:
     ]
 
 
+def _by_family(column: Column, table: RawTable, families: Rows, config: TableConfig) -> Column:
+    """An address that stands on each of a customer's invoices looks like a category, and is one person's."""
+    if column.kind != "categorical" or column.declared or column.name == config.target:
+        return column
+    cells = table.column(column.name)
+    once_each = pl.DataFrame({"family": families, "cell": cells}).unique()["cell"].alias(column.name)
+    kind = infer_kind(once_each)
+    return replace(column, kind=kind) if kind in ("sensitive", "text") else column
+
+
 def _control_tables(control: RawDataset, real: RawDataset) -> dict[str, RawTable]:
     """The tables that can serve. Among several, one may be absent or small, and then has no control."""
     paired, unknown = _pair(control.tables, list(real.tables))
@@ -124,7 +139,7 @@ def _with_enough_rows(table: RawTable, minimum: int) -> None:
 
 def _check_kinds(real: Conformed, columns: list[Column], config: TableConfig) -> None:
     for column in columns:
-        if column.name in real.misfits and not real.frame[column.name].count():
+        if column.name in real.misfits and not real.column(column.name).count():
             raise InputError(
                 f"{real.name} has no cell in column {column.name!r} that reads as {column.kind}; "
                 "declare another kind under `columns` in the config."

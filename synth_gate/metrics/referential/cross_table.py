@@ -92,7 +92,7 @@ def _related_pairs(real: Joined, rng: np.random.Generator) -> Ints:
     strength, swapped = _strength(real.dependence(pairs)), _swapped(real, pairs, rng)
     dealt = np.mean([_strength(real.dealt(rng).dependence(pairs)) for _ in range(4)], axis=0)
     chance = np.maximum(3 * dealt, swapped.mean(axis=0) + CLEARLY * swapped.std(axis=0, ddof=1))
-    return pairs[strength > chance + 1e-9]
+    return np.asarray(pairs[strength > chance + 1e-9])
 
 
 def _by_cells(real: Joined, synthetic: Joined, pairs: Ints, rng: np.random.Generator) -> Kept | None:
@@ -123,14 +123,16 @@ def _by_strength(real: Joined, synthetic: Joined, pairs: Ints, rng: np.random.Ge
         return np.asarray(table.tightness(pairs) - np.mean(chance, axis=0))
 
     own, other = beyond_chance(real, SWAPS), beyond_chance(synthetic, SWAPS)
-    if own.sum() <= 0:
+    # The tightest pairs are the least likely to have been chosen by luck.
+    weights = own.clip(min=0)
+    if not (total := float(weights @ own)):
         return None
     # Halves of a sample scatter about it as much as it does about the truth.
     halves = [
-        beyond_chance(real.take(real.by_family(rng)[: len(real) // 2]), 2).sum() for _ in range(HALVINGS)
+        beyond_chance(real.take(real.by_family(rng)[: len(real) // 2]), 2) @ weights for _ in range(HALVINGS)
     ]
-    error = float(np.std(halves, ddof=1) / own.sum()) * (1 + len(real) / len(synthetic)) ** 0.5
+    error = float(np.std(halves, ddof=1) / total) * (1 + len(real) / len(synthetic)) ** 0.5
     noise = around(1.0, error)
     # A range that reached 0 would excuse dealt children.
     noise = noise._replace(low=max(noise.low, LEAST_REFERENCE))
-    return Kept(float(other.sum() / own.sum()), noise, own - other, "strength")
+    return Kept(float(weights @ other) / total, noise, own - other, "strength")

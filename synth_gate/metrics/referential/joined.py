@@ -37,9 +37,8 @@ class Joined:
         return len(self.parents)
 
     def pairs(self) -> Ints:
-        return np.indices((len(self.child), len(self.parent))).reshape(2, -1).T + np.array(
-            [0, len(self.child)]
-        )
+        own, theirs = np.indices((len(self.child), len(self.parent))).reshape(2, -1)
+        return np.column_stack([own, theirs + len(self.child)])
 
     def take(self, rows: Ints) -> "Joined":
         return replace(
@@ -55,7 +54,10 @@ class Joined:
 
     def with_parents_swapped(self, rng: np.random.Generator) -> "Joined":
         if self.fixed:
-            return self.dealt(rng)
+            # Each family takes over the choices of another, which keeps those of siblings alike.
+            rows, parents = self.by_family(rng), np.empty_like(self.parents)
+            parents[rows] = np.roll(self.parents[rows], int(len(self) * rng.uniform(0.2, 0.8)))
+            return replace(self, parents=parents)
         swapped = rng.permutation(self.parent.shape[1])
         return replace(self, parents=swapped[self.parents])
 
