@@ -12,6 +12,7 @@ from synth_gate.space.arrays import Ints
 from synth_gate.tables.cells import plain_spelling
 from synth_gate.tables.identifiers import is_identifier
 from synth_gate.tables.kinds import RARE_BELOW
+from synth_gate.tables.words import words
 
 # Decoys lie this many steps from a real value.
 SHIFTS = (-4, -3, -2, -1, 1, 2, 3, 4)
@@ -19,15 +20,13 @@ SHIFTS = (-4, -3, -2, -1, 1, 2, 3, 4)
 UNIQUE_BY_DESIGN = 500
 
 
-def words(text: pl.Series) -> pl.Series:
-    """Lower-case words with single spaces between them, so that case and punctuation hide no copy."""
-    return text.str.to_lowercase().str.replace_all(r"[^\p{L}\p{M}\p{N}]+", " ").str.strip_chars()
-
-
-def tally(cells: pl.Series) -> pl.DataFrame:
-    """Each distinct `value`, spelt plainly, with its `rows`."""
+def tally(cells: pl.Series, prose: bool = False) -> pl.DataFrame:
+    """Each distinct `value`, spelt plainly, with its `rows`. Only `prose` is never a number or a code."""
     counted = cells.drop_nulls().to_frame("value").group_by("value").len("rows")
-    value = words(plain_spelling(counted["value"])).str.replace_all(r"(\d) ", "${1}")
+    if prose:
+        value = words(counted["value"])
+    else:
+        value = words(plain_spelling(counted["value"])).str.replace_all(r"(\d) ", "${1}")
     return counted.with_columns(value).filter(value != "").group_by("value").agg(pl.sum("rows"))
 
 
@@ -37,7 +36,7 @@ def replayed_strings(
     """The number of rare values replayed beyond chance, and the number of distinct real values."""
     if kind == "categorical" and (distinct := real.n_unique()) < 3 * RARE_BELOW:
         return 0.0, distinct
-    known, offered = tally(real), tally(synthetic)
+    known, offered = tally(real, kind == "text"), tally(synthetic, kind == "text")
     values, counts = known["value"], known["rows"].to_numpy().astype(np.int64)
     found = _rows_of(known.select("value"), offered)
     if not found.any():

@@ -17,12 +17,16 @@ COMPARED_ROWS = 50_000
 ADVICE = "set rows aside at random before training, or leave the control set out"
 
 
+class ControlError(InputError):
+    """The control set is no random holdout."""
+
+
 def check_control(comparison: Comparison, real: RealRows) -> None:
     control, table = comparison.control, comparison.control_table
     if control is None or table is None:
         return
     if shared := real.exact_copies(control, real.overlap(control), ALPHA):
-        raise InputError(
+        raise ControlError(
             f"{table.name} shares about {shared:.0f} more rows with the real table than chance allows; "
             f"{ADVICE}."
         )
@@ -41,7 +45,7 @@ def check_control(comparison: Comparison, real: RealRows) -> None:
         )
     ]
     if unlike:
-        raise InputError(
+        raise ControlError(
             f"{table.name} is not a random holdout, as it differs in {listed(unlike)}; {ADVICE}."
         )
     if real.strangers is None:
@@ -51,13 +55,13 @@ def check_control(comparison: Comparison, real: RealRows) -> None:
     if ks_distance(own, theirs) <= limit:
         return
     if theirs.mean() < own.mean():
-        raise InputError(
+        raise ControlError(
             f"{table.name} is not a random holdout, as its rows lie nearer to the real rows than those lie "
             f"to each other; {ADVICE}."
         )
     # A training row has its family nearby, and a row whose whole family was set aside has not.
     if family == 1:
-        raise InputError(
+        raise ControlError(
             f"{table.name} is not a random holdout, as its rows lie farther from the real rows than those "
             f"lie from each other; {ADVICE}."
         )

@@ -1,0 +1,97 @@
+"""One deal of the real data, prepared once for all the cases that are tried on it."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from synth_gate.evaluation.assembly import assemble
+from synth_gate.evaluation.drill.deal import Deal
+from synth_gate.metrics import GROUPS, reduced
+from synth_gate.metrics.comparisons import Comparisons
+from synth_gate.metrics.definition import DatasetResult
+from synth_gate.metrics.privacy import copies
+from synth_gate.metrics.privacy.real_rows import RealRows
+from synth_gate.metrics.privacy.searches import Searches
+from synth_gate.model.evaluation import Evaluation
+from synth_gate.space.arrays import stream
+from synth_gate.tables.conform import Conformed
+from synth_gate.tables.kinds import MEASURED
+from synth_gate.tables.prepare import RealDataset, prepare_real, prepare_synthetic
+
+Frames = dict[str, pl.DataFrame]
+
+GROUPS_OF_SCORE = {
+    "privacy": ("privacy", "text", "referential"),
+    "quality": ("quality", "dates"),
+    "utility": ("utility",),
+    "referential_integrity": ("referential",),
+}
+
+
+class CannotPlantError(Exception):
+    """The data does not lend itself to a case. The message says why."""
+
+
+class Planted(NamedTuple):
+    """A stand-in for a synthetic dataset. `real` replaces the scene's where the case changes that too."""
+
+    frames: Frames
+    real: RealDataset | None = None
+
+
+class Scene:
+    """Most faults are planted in `table`, the largest one that has measured columns."""
+
+    def __init__(self, dealt: Deal, seed: int) -> None:
+        self.dealt, self.seed = dealt, seed
+        self.real = prepare_real(dealt.training, dealt.control, dealt.training.config)
+        self.training = _frames(self.real.training)
+        self.fresh = _frames(prepare_synthetic(dealt.fresh, self.real).tables)
+        measured = {
+            name: [column.name for column in side.columns if column.kind in MEASURED]
+            for name, side in self.real.tables.items()
+            if not side.config.public
+        }
+        self.table = max(measured, key=lambda name: (bool(measured[name]), self.training[name].height))
+        self.seen = self.training[self.table][measured[self.table]]
+        self.unseen = self.fresh[self.table][measured[self.table]]
+
+    def rng(self, case: str) -> np.random.Generator:
+        return stream(self.seed, f"drill {case}")
+
+    def with_rows(self, rows: pl.DataFrame) -> Planted:
+        """The fresh dataset with `rows` in place of its first ones. Its other columns stay fresh."""
+        fresh = self.fresh[self.table]
+        cells = pl.concat([rows, fresh[rows.columns].slice(rows.height)]).head(fresh.height)
+        return Planted(self.fresh | {self.table: fresh.with_columns(cells)})
+
+    def with_training(self, table: str, frame: pl.DataFrame) -> RealDataset:
+        """The real side with another training table, and no control."""
+        return prepare_real(self.training | {table: frame}, None, self.real.config)
+
+    def compare(self, planted: Planted) -> Comparisons:
+        real = planted.real or self.real
+        return Comparisons(real, prepare_synthetic(planted.frames, real), real.config.sample_size, self.seed)
+
+    @cached_property
+    def real_rows(self) -> RealRows:
+        return RealRows(self.compare(Planted(self.fresh)).tables[self.table])
+
+    def judge(self, planted: Planted, score: str | None) -> Evaluation:
+        """Run the gate: all of it, or as much as it takes to tell whether `score` fails."""
+        comparisons = self.compare(planted)
+        comparison, config = comparisons.tables[self.table], comparisons.config
+        if score == "privacy" and not reduced.applies(comparison):
+            # Copied rows block whatever the other metrics say, and most leaks end here.
+            found = copies.measure(Searches(comparison, None if planted.real else self.real_rows))
+            if found.metrics[0].value:
+                return assemble(comparisons, [DatasetResult({self.table: found})], config)
+        groups = [group for group in GROUPS if score is None or group.name in GROUPS_OF_SCORE[score]]
+        return assemble(comparisons, [group.measure(comparisons) for group in groups], config)
+
+
+def _frames(tables: dict[str, Conformed]) -> Frames:
+    text = pl.selectors.by_dtype(pl.Categorical, pl.Enum).cast(pl.String)
+    return {name: table.frame.with_columns(text) for name, table in tables.items()}
