@@ -53,7 +53,8 @@ def _stand_ins(labels: pl.Series, rows: Ints, common: int) -> tuple[pl.Series, I
         return labels.clear(), rows[:0]
     if rows[common:].sum() > NEGLIGIBLE * rows.sum() and rare >= RARE_BELOW:
         if isinstance(labels.dtype, pl.String | pl.Categorical):
-            made_up = "other " + pl.int_range(1, len(labels) + rare + 1, eager=True).cast(pl.String)
+            # One word, since a number by itself can be a real title or code.
+            made_up = "other" + pl.int_range(1, len(labels) + rare + 1, eager=True).cast(pl.String)
             made_up = made_up.filter(~made_up.is_in(labels.cast(pl.String).implode()))
             return made_up[:rare].cast(labels.dtype), np.ones(rare, np.int64)
         if labels.dtype.is_integer() and labels.dtype not in (pl.Int8, pl.UInt8):
