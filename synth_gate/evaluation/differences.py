@@ -6,7 +6,7 @@ from synth_gate.model.bands import COLOURS
 from synth_gate.model.evaluation import Evaluation, Metric
 
 # A reference interval describes flawless data, and a larger error varies more: by this share of itself.
-RELATIVE_NOISE = 0.05
+RELATIVE_NOISE = 0.1
 # For a metric that carries no interval.
 METRIC_POINTS_NOISE = 3.0
 SCORE_NOISE = 1.0

@@ -5,7 +5,7 @@ from synth_gate.report import formats, wording
 
 MAX_NAMES = 4
 # Leaks of single values, which retraining does not mend. Any other privacy failure is one of whole rows.
-VALUE_LEAKS = ("sensitive", "replay", "text", "novelty")
+VALUE_LEAKS = {"sensitive_leakage", "replayed_values"}
 
 
 def next_steps(evaluation: Evaluation) -> list[str]:
@@ -45,13 +45,13 @@ def _remedies(reasons: list[Reason]) -> list[str]:
 
 
 def _fault(reason: Reason) -> str:
-    if reason.score == "privacy" and any(word in reason.metric for word in VALUE_LEAKS):
-        return "values"
-    if "rule" in reason.metric:
-        return "rules"
-    if reason.blocker and ("column" in reason.metric or "table" in reason.metric):
-        return "schema"
-    return {"privacy": "rows", "referential_integrity": "keys"}.get(reason.score, "fit")
+    if reason.score == "privacy":
+        return "values" if reason.metric in VALUE_LEAKS else "rows"
+    if reason.score == "referential_integrity":
+        return "keys"
+    if reason.blocker:
+        return "rules" if reason.metric == "rules" else "schema"
+    return "fit"
 
 
 def _listed(columns: list[str]) -> str:

@@ -48,7 +48,7 @@ def cell(value: Cell) -> str:
 
 def heading(key: str) -> str:
     """A title for a key that has no wording of its own."""
-    words = translate(key.replace("_", " "), spoken())
+    words = translate(key.replace("_", " "), spoken()).replace("dcr", "DCR")
     return words[:1].upper() + words[1:]
 
 

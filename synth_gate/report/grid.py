@@ -1,5 +1,6 @@
 """A table as every renderer shows it: headings, and cells with their text and grade."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from synth_gate.language import spoken, translate
@@ -30,6 +31,17 @@ class Grid(NamedTuple):
     def is_worded(self, column: int) -> bool:
         """Words are set to the left, and numbers to the right."""
         return any(isinstance(row[column].value, str) for row in self.rows)
+
+    def parts(self, widths: Sequence[float], room: float) -> list[list[int]]:
+        """Sets of columns that fit `room`, each led by the columns that name the row."""
+        columns = list(range(len(widths)))
+        leading = columns[: 2 if len(columns) > 1 and self.is_worded(1) else 1]
+        parts = [list(leading)]
+        for column in columns[len(leading) :]:
+            if parts[-1] != leading and sum(widths[n] for n in [*parts[-1], column]) > room:
+                parts.append(list(leading))
+            parts[-1].append(column)
+        return parts if columns else []
 
     @staticmethod
     def names(row: Row) -> str:

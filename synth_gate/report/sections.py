@@ -38,7 +38,7 @@ class Section:
 
 
 def sections_of(evaluation: Evaluation) -> list[Section]:
-    """Those that have content: the known groups in their order, any others, then a section per table."""
+    """The known groups in their order, any others, then a section per table, those that failed first."""
     groups: defaultdict[str, Section] = defaultdict(Section)
     tables = defaultdict(Section, {name: Section() for name in evaluation.meta.tables})
 
@@ -62,7 +62,12 @@ def sections_of(evaluation: Evaluation) -> list[Section]:
         _introduce(group, key, scores.get(key))
     for name, own in tables.items():
         _introduce_table(own, name, evaluation)
-    return [*(groups[key] for key in dict.fromkeys([*ORDER, *groups]) if key in groups), *tables.values()]
+    failed = {reason.table for reason in evaluation.gate.reasons}
+    public = {name for name, meta in evaluation.meta.tables.items() if meta.public}
+    return [
+        *(groups[key] for key in dict.fromkeys([*ORDER, *groups]) if key in groups),
+        *(tables[name] for name in sorted(tables, key=lambda name: (name not in failed, name in public))),
+    ]
 
 
 def score_grid(evaluation: Evaluation) -> Grid | None:

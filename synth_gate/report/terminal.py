@@ -17,7 +17,7 @@ from synth_gate.report.sections import score_grid, sections_of
 from synth_gate.report.translation import translated
 
 WIDTH = 80
-BAR_WIDTH = 24
+LABEL_AND_BAR = 35
 MAX_NOTES = 12
 STYLES: dict[Colour, str] = {"green": "green", "amber": "yellow", "red": "red", "grey": "dim"}
 
@@ -63,11 +63,12 @@ def _verdict(evaluation: Evaluation) -> Panel:
 
 def _scores(evaluation: Evaluation) -> Table:
     table = Table.grid(Column(), Column(), Column(justify="right"), Column(), Column(), padding=(0, 1))
+    width = LABEL_AND_BAR - max((len(score.label) for score in evaluation.scores), default=0)
     for score in evaluation.scores:
         threshold = phrases.threshold(evaluation, score)
         table.add_row(
             inert(score.label, "bold"),
-            _bar(score),
+            _bar(score, width),
             inert(formats.points(score.value), "bold"),
             _graded(grades.of_score(score)),
             inert(threshold and wording.MUST_EXCEED(threshold=threshold), "dim"),
@@ -88,10 +89,10 @@ def _tables(evaluation: Evaluation) -> Table:
     return table
 
 
-def _bar(score: Score) -> Text:
-    filled = round(BAR_WIDTH * (score.value or 0) / score.range[1])
+def _bar(score: Score, width: int) -> Text:
+    filled = round(width * (score.value or 0) / score.range[1])
     style = STYLES[grades.of_score(score).colour]
-    return Text.assemble(("█" * filled, style), ("░" * (BAR_WIDTH - filled), "dim"), no_wrap=True)
+    return Text.assemble(("█" * filled, style), ("░" * (width - filled), "dim"), no_wrap=True)
 
 
 def _caveats(evaluation: Evaluation) -> Iterator[Text]:

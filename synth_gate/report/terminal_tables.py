@@ -34,12 +34,7 @@ def _tables(grid: Grid, width: int) -> Iterator[Table]:
         )
         for heading, cells in zip(grid.headings, columns, strict=True)
     ]
-    parts = [[0]]
-    for column in range(1, len(needed)):
-        if len(parts[-1]) > 1 and sum(needed[n] + GAP for n in [*parts[-1], column]) > width:
-            parts.append([0])
-        parts[-1].append(column)
-    for part in parts:
+    for part in grid.parts([need + GAP for need in needed], width):
         heads = (
             Column(inert(grid.headings[n]), width=needed[n], justify="left" if grid.is_worded(n) else "right")
             for n in part

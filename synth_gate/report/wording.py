@@ -49,7 +49,7 @@ SHORTFALL = Phrase("too low")
 MEANING = Phrase("What it measures: {description}")
 ATTENTION = Phrase("Attention")
 NO_FINDINGS = Phrase("No findings.")
-MORE = Phrase("{count} more are in evaluation.json.")
+MORE = Phrase("And {count} more in evaluation.json.")
 
 NEXT_STEPS = Phrase("What to do next")
 RELEASE = Phrase(

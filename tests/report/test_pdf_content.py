@@ -46,7 +46,7 @@ def test_a_clean_pass_has_no_reasons_and_no_attention_block() -> None:
 def test_many_reasons_leave_the_scores_on_page_one() -> None:
     found = pages(evaluation(gate=Gate(False, {}, [reason("Long. " * 60)] * 1500, "Failed.")))
     assert "Utility n/a" in found[0]
-    assert "1,475 more are in evaluation.json." in " ".join(found)
+    assert "And 1,475 more in evaluation.json." in " ".join(found)
 
 
 def test_metrics_show_the_numbers_of_the_evaluation() -> None:

@@ -1,3 +1,4 @@
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -6,7 +7,9 @@ from fontTools.pens.ttGlyphPen import TTGlyphPen
 from report_samples import evaluation, named, pages, read, text
 
 from synth_gate.model.errors import InputError
+from synth_gate.report.drawing import theme
 from synth_gate.report.pdf import render_pdf
+from synth_gate.report.pdf.sheet import Sheet
 from synth_gate.report.pdf.typeface import FILES, FONTS
 
 
@@ -79,3 +82,11 @@ def test_an_unreadable_fallback_font_is_an_input_error(tmp_path: Path, content: 
         path.write_bytes(content)
     with pytest.raises(InputError, match="The fallback font"):
         render_pdf(evaluation(), fallback_font=str(path))
+
+
+def test_arabic_is_joined_and_set_from_right_to_left() -> None:
+    sheet = Sheet(None)
+    runs = sheet.type.runs("id عمر", theme.BODY)
+    sheet.finish(title="", subject="", footer="", created=datetime.now(UTC))
+    # Final reh, medial meem, initial ain.
+    assert [shown for _, shown, _ in runs] == ["id \ufeae\ufee4\ufecb"]

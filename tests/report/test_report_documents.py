@@ -6,14 +6,13 @@ from pathlib import Path
 import pytest
 from report_samples import evaluation
 
-from synth_gate.files import LOCK
 from synth_gate.model.errors import InputError
 from synth_gate.model.evaluation import load_evaluation
 from synth_gate.report.documents import clear_documents, write_documents
 
 
 def names(folder: Path) -> list[str]:
-    return sorted(path.name for path in folder.iterdir() if path.name != LOCK)
+    return sorted(path.name for path in folder.iterdir())
 
 
 def test_both_documents_are_written_into_a_new_folder(tmp_path: Path) -> None:

@@ -18,7 +18,7 @@ NARROW_PERIODS = 60
 
 @dataclass(frozen=True)
 class Card:
-    title: str
+    title: list[str]
     caption: list[str]
     width: float
     chart_height: float
@@ -26,16 +26,15 @@ class Card:
 
     @property
     def head_height(self) -> float:
-        return theme.LABEL.leading + len(self.caption) * theme.NOTE.leading + 1.5
+        return len(self.title) * theme.LABEL.leading + len(self.caption) * theme.NOTE.leading + 1.5
 
     def draw_head(self, canvas: Canvas, x: float, y: float) -> None:
-        canvas.text(x, y, self.title, theme.LABEL)
-        canvas.lines(x, y + theme.LABEL.leading, self.caption, theme.NOTE)
+        canvas.lines(x, canvas.lines(x, y, self.title, theme.LABEL), self.caption, theme.NOTE)
 
 
 def card_of(canvas: Canvas, figure: Figure) -> Card:
     width, height, draw = _chart(canvas, figure.data)
-    title = canvas.type.shorten(phrases.qualified(figure.title, figure.table), theme.LABEL, width)
+    title = canvas.type.wrap(phrases.qualified(figure.title, figure.table), theme.LABEL, width, 2)
     return Card(title, canvas.type.wrap(figure.caption, theme.NOTE, width, 6), width, height, draw)
 
 

@@ -1,6 +1,6 @@
 """Page one: all that the person who decides needs."""
 
-from synth_gate.model.evaluation import Evaluation, Gate, Meta, Score
+from synth_gate.model.evaluation import Evaluation, Gate, Meta, Reason, Score
 from synth_gate.report import formats, grades, phrases, wording
 from synth_gate.report.advice import next_steps
 from synth_gate.report.drawing import theme
@@ -25,7 +25,10 @@ def draw_summary(sheet: Sheet, evaluation: Evaluation) -> None:
     for score in evaluation.scores:
         _score(sheet, evaluation, score)
     meanings = {m.key: wording.MEANING(description=m.description) for m in evaluation.metrics}
-    reasons = [Note(grades.of_reason(r), r.text, meanings.get(r.metric, "")) for r in evaluation.gate.reasons]
+    reasons = [
+        Note(grades.of_reason(r), r.text, meanings.get(r.metric, ""))
+        for r in _every_score_first(evaluation.gate.reasons)
+    ]
     blocks.notes(sheet, wording.REASONS(), reasons[:FIRST_REASONS])
     _steps(sheet, next_steps(evaluation))
     if per_table := score_grid(evaluation):
@@ -33,6 +36,13 @@ def draw_summary(sheet: Sheet, evaluation: Evaluation) -> None:
     blocks.notes(sheet, wording.MORE_REASONS(), reasons[FIRST_REASONS:])
     findings = [Note(grades.of_finding(f), f.text) for f in phrases.further_findings(evaluation)]
     blocks.notes(sheet, wording.ATTENTION(), findings)
+
+
+def _every_score_first(reasons: list[Reason]) -> list[Reason]:
+    """The same order, except that each failed score has a reason among the first few."""
+    leading = {reason.score: n for n, reason in reversed(list(enumerate(reasons)))}
+    first = list(dict.fromkeys([*leading.values(), *range(len(reasons))]))[:FIRST_REASONS]
+    return [reasons[n] for n in sorted(range(len(reasons)), key=lambda n: n not in first)]
 
 
 def _masthead(sheet: Sheet, meta: Meta) -> None:

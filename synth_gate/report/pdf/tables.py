@@ -8,9 +8,10 @@ from synth_gate.report.pdf import blocks
 from synth_gate.report.pdf.sheet import LEFT, WIDTH, Sheet
 
 MAX_ROWS = 40
-MAX_COLUMNS = 9
+# Names wrap at this width before a table is split.
+NAME_WIDTH = 24
 MAX_LINES = 3
-PADDING = 1.5
+PADDING = 1.2
 SIGN_WIDTH = 4
 
 
@@ -19,25 +20,24 @@ def draw_table(sheet: Sheet, grid: Grid, max_rows: int = MAX_ROWS) -> None:
     if len(grid.rows) > max_rows:
         caption += " " + wording.FIRST_ROWS(shown=max_rows, total=formats.count(len(grid.rows)))
     blocks.subheading(sheet, grid.title, caption, keep=12 + 5 * min(5, len(rows)))
-    for part in _parts(len(grid.headings)):
+    needed = [_needed(sheet, heading, [row[n] for row in rows]) for n, heading in enumerate(grid.headings)]
+    for part in _parts(grid, needed):
         aligns: list[Align] = ["left" if grid.is_worded(i) else "right" for i in part]
-        _grid(sheet, [grid.headings[i] for i in part], [[row[i] for i in part] for row in rows], aligns)
+        head, *body = ([row[i] for i in part] for row in [[entry(h) for h in grid.headings], *rows])
+        _grid(sheet, head, body, _shared([needed[i] for i in part], [a == "left" for a in aligns]), aligns)
     if grid.is_graded:
         # It may stand in the bottom margin, rather than alone on the next page.
         sheet.y = sheet.lines(LEFT, sheet.y - 1, [wording.TABLE_KEY()], theme.TICK)
 
 
-def _parts(columns: int) -> list[list[int]]:
-    """Sets of columns that fit a page's width, each led by the first column."""
-    step = MAX_COLUMNS - 1
-    starts = range(1, max(2, columns), step) if columns else []
-    return [[0, *range(start, min(start + step, columns))] for start in starts]
+def _parts(grid: Grid, needed: list[float]) -> list[list[int]]:
+    """Sets of columns that fit a page's width, each led by the columns that name the row."""
+    least = [min(width, NAME_WIDTH) if grid.is_worded(n) else width for n, width in enumerate(needed)]
+    return grid.parts(least, WIDTH)
 
 
-def _grid(sheet: Sheet, headings: list[str], rows: list[Row], aligns: list[Align]) -> None:
-    columns = [[row[i] for row in rows] for i in range(len(headings))]
-    widths = _shared([_needed(sheet, *column) for column in zip(headings, columns, strict=True)])
-    head = [entry(heading) for heading in headings]
+def _grid(sheet: Sheet, head: Row, rows: list[Row], widths: list[float], aligns: list[Align]) -> None:
+    sheet.reserve(4 * theme.CELL.leading)
     _row(sheet, head, widths, aligns, theme.COLUMN_HEAD)
     for row in rows:
         if sheet.reserve(_height(_wrapped(sheet, row, widths, theme.CELL), theme.CELL)):
@@ -53,11 +53,12 @@ def _needed(sheet: Sheet, heading: str, cells: Row) -> float:
     return max(widths) + 2 * PADDING
 
 
-def _shared(needed: list[float]) -> list[float]:
-    """Spread spare width evenly. When there is too little, the widest columns give way."""
-    widths, left = list(needed), WIDTH
-    for served, column in enumerate(sorted(range(len(needed)), key=needed.__getitem__)):
-        widths[column] = min(needed[column], left / (len(needed) - served))
+def _shared(needed: list[float], is_worded: list[bool]) -> list[float]:
+    """Spread spare width evenly. When there is too little, the widest names give way, and never a number."""
+    worded = sorted((n for n in range(len(needed)) if is_worded[n]), key=needed.__getitem__)
+    widths, left = list(needed), WIDTH - sum(needed) + sum(needed[n] for n in worded)
+    for served, column in enumerate(worded):
+        widths[column] = min(needed[column], left / (len(worded) - served))
         left -= widths[column]
     return [width + left / len(widths) for width in widths]
 
