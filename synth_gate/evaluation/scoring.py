@@ -29,7 +29,8 @@ SENTENCES: dict[str, dict[ScoreBand, str]] = {
         "critical": "Columns or relationships of the real data are lost.",
     },
     "utility": {
-        "excellent": "A model trained on the synthetic data works nearly as well as one trained on real data.",
+        "excellent": "A model trained on the synthetic data works nearly as well as one trained on "
+        "real data.",
         "fair": "A model trained on the synthetic data keeps most of its skill.",
         "poor": "A model trained on the synthetic data loses about half of its skill.",
         "critical": "A model trained on the synthetic data is of little use on real rows.",

@@ -15,7 +15,8 @@ def decide(reasons: list[Reason], thresholds: dict[str, float], several: bool) -
     """Blockers come first among the reasons."""
     if not reasons:
         return Gate(passed=True, thresholds=thresholds, reasons=[], text=PASSED)
-    failed = " and ".join(LABELS[key].lower() for key in thresholds if any(r.score == key for r in reasons))
+    *others, last = (LABELS[key].lower() for key in thresholds if any(r.score == key for r in reasons))
+    failed = f"{', '.join(others)} and {last}" if others else last
     advice = "Do not release this dataset." if several else "Do not release this table."
     ordered = sorted(reasons, key=lambda reason: not reason.blocker)
     return Gate(passed=False, thresholds=thresholds, reasons=ordered, text=f"Failed on {failed}. {advice}")

@@ -4,15 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
+import polars as pl
 
 from synth_gate.metrics.once import Memo, once
-from synth_gate.space.arrays import Ints, hash_rows, stream
+from synth_gate.space.arrays import Ints, stream
 from synth_gate.space.bins import Bins, fit_bins
 from synth_gate.space.combinations import Combinations, choose_combinations
-from synth_gate.space.encoding import Encoded, encode, fit_axis
+from synth_gate.space.encoding import Axis, Encoded, encode, fit_axis
 from synth_gate.space.neighbours import Found, Index
 from synth_gate.tables.conform import Conformed
-from synth_gate.tables.dataset_prepared import rows_of
 from synth_gate.tables.kinds import MEASURED, Column
 from synth_gate.tables.prepare import MIN_ROWS, RealSide
 
@@ -60,7 +60,7 @@ class Comparison:
         self.names = [axis.name for axis in self.axes]
         self.real = self._encode(self.real_table, "real")
         self.synthetic = self._encode(synthetic_table, "synthetic")
-        self.control = self._encode(self.control_table, "control") if self.control_table else None
+        self.control = self._encode_control(self.control_table) if self.control_table else None
         self.equal_size = min(sample_size, self.real_table.height, synthetic_table.height)
         self.size_ratio = synthetic_table.height / self.real_table.height
 
@@ -75,27 +75,17 @@ class Comparison:
     def _encode(self, table: Conformed, role: str) -> Encoded:
         return encode(table, self.axes, self.rng(role))
 
-    @property
-    def one_per_family(self) -> "Comparison":
-        """The same tables with independent rows. Siblings are alike, which most tests take for evidence."""
-        return self._thinned if self.families else self
+    def _encode_control(self, table: Conformed) -> Encoded:
+        """A category that the real table lacks gets the code that it has in the synthetic one, or a new one."""
 
-    @once
-    def _thinned(self) -> "Comparison":
-        def thin(table: Conformed, role: str) -> Conformed:
-            # Content picks the row, so that a family which stands in two tables gives the same one in both.
-            hashes = np.zeros(table.height, np.uint64)
-            for axis in self.axes:
-                lots = hash_rows(axis.encode(table.column(axis.name))[None])
-                hashes = hash_rows(
-                    np.stack([hashes >> np.uint64(11), lots >> np.uint64(11)]).astype(np.float64)
-                )
-            order = np.argsort(hashes)
-            return rows_of(table, order[np.unique(self.families[role][order], return_index=True)[1]])
+        def widened(axis: Axis) -> Axis:
+            if not axis.categorical:
+                return axis
+            offered = self.synthetic_table.column(axis.name).drop_nulls().unique().cast(pl.String).sort()
+            invented = offered.filter(~offered.is_in(pl.Series(axis.labels, dtype=pl.String).implode()))
+            return replace(axis, labels=(*axis.labels, *invented))
 
-        control = self.control_table and thin(self.control_table, "control")
-        side = replace(self.real_side, training=thin(self.real_table, "real"), control=control)
-        return Comparison(side, thin(self.synthetic_table, "synthetic"), self.sample_size, self.seed)
+        return encode(table, [widened(axis) for axis in self.axes], self.rng("control"))
 
     @once
     def samples(self) -> EqualSamples:

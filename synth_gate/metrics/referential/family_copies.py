@@ -19,12 +19,12 @@ COPIED_FAMILIES = Definition(
     label="Copied families",
     description="Share of synthetic parents that, with their children, repeat a real parent and its children "
     "beyond chance. Each row alone can be commonplace while the family points at one person.",
-    formula="A family is a parent row with all its descendants, less their keys. Synthetic families are counted "
-    "that equal a real one which no other real family equals: in full, in the children alone, in one child "
+    formula="A family is a parent row with all its descendants, less their keys. Synthetic families "
+    "count that equal a real one which no other real family equals: in full, in the children alone, in one child "
     "column, or in the three children with the lowest hashes. So are those at most 0.1 or 0.25 times as far "
     "from one real family as from the next, on the parent's columns and the children's number, extremes and "
     "means. Each count is made for families of at least 1, 2, 4 and 8 descendants, and is a leak when it is "
-    "significant and at least twice what the real families do to one another. The value is the largest excess.",
+    "significant and at least twice what the real families do to one another. The value is the worst excess.",
     scale=lower(excellent=0, poor=0.01, critical=0.5),
     weight=3,
     caps="poor",

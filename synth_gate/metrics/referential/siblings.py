@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace as replace_field
 
 import numpy as np
+import polars as pl
 from msgspec.structs import replace
 
 from synth_gate.metrics.chance import around
@@ -19,10 +20,14 @@ from synth_gate.tables.dataset_families import effective_count
 from synth_gate.tables.dataset_prepared import rows_of
 from synth_gate.tables.prepare import MIN_ROWS
 
+# Halves are noisier than whole tables, which makes up for the few trials.
 HALVINGS = 8
 MAX_ROWS = 4000
 # With more families, their noise is smaller than the width of any green band.
 ENOUGH_FAMILIES = 1500
+
+TOO_FEW = "With this few families, even one half of the real rows fails it against the other."
+COLLAPSED = {"constant", "all null"}
 
 Measure = Callable[[Comparison], GroupResult]
 
@@ -36,19 +41,43 @@ def with_family_noise(
     target = next((metric.detail["target"] for metric in result.metrics if "target" in metric.detail), None)
     trials = [measure(halves) for halves in _halvings(comparison, target)]
     for position, metric in enumerate(result.metrics):
-        definition = definitions[metric.key]
-        values = [
-            m.value for trial in trials for m in trial.metrics if m.key == metric.key and m.value is not None
-        ]
-        if metric.key not in doubted or len(values) < HALVINGS / 2:
+        if metric.key not in doubted:
             continue
+        definition = definitions[metric.key]
         if metric.key == "worst_column":
-            result.metrics[position] = _worst_column(
-                metric, definition, result.tables["column_shapes"], trials
+            metric = _worst_column(metric, definition, result.tables["column_shapes"], trials)
+        else:
+            tried = [other for trial in trials for other in trial.metrics if other.key == metric.key]
+            metric = _reconsidered(
+                comparison, metric, definition, [t.value for t in tried if t.value is not None]
             )
-        elif definition.explains(noise := _noise(values, metric), metric.value or 0.0):
-            result.metrics[position] = _excused(metric, noise)
+        result.metrics[position] = metric
     return result
+
+
+def _reconsidered(
+    comparison: Comparison, metric: Metric, definition: Definition, values: list[float]
+) -> Metric:
+    """`values` are what the real halves got, where the metric applied to them."""
+    if len(values) < HALVINGS / 2:
+        return definition.not_applicable(TOO_FEW) if _about_few_parents(comparison, metric) else metric
+    noise = around(float(np.mean(values)), float(np.std(values, ddof=1)))
+    if metric.direction == "higher" and (metric.decisive or definition.points_are_percent):
+        if definition.scale and is_red(definition.scale.grade(float(np.median(values)))[0]):
+            return definition.not_applicable(TOO_FEW)
+        # A range that reached 0 would excuse the loss of everything.
+        noise = noise._replace(low=max(noise.low, min(values) - abs(min(values)) / 2))
+    return _excused(metric, noise) if definition.explains(noise, metric.value or 0.0) else metric
+
+
+def _about_few_parents(comparison: Comparison, metric: Metric) -> bool:
+    """Whether the first columns at fault only repeat a fact of the parent, of which there are too few."""
+    families, names = comparison.families["real"], [n for n in metric.columns[:2] if n in comparison.names]
+    count = len(np.unique(families))
+    if not names or count >= MIN_ROWS:
+        return False
+    pairs = (pl.DataFrame({"family": families, "cell": comparison.real_table.column(name)}) for name in names)
+    return all(pair.n_unique() == count for pair in pairs)
 
 
 def _is_doubtful(metric: Metric) -> bool:
@@ -77,15 +106,6 @@ def _halvings(comparison: Comparison, target: str | None) -> Iterator[Comparison
             yield Comparison(side, other, comparison.sample_size, comparison.seed)
 
 
-def _noise(values: list[float], metric: Metric | None = None) -> Noise:
-    """Halves are noisier than whole tables, which makes up for the few trials."""
-    noise = around(float(np.mean(values)), float(np.std(values, ddof=1)))
-    if metric and metric.decisive and metric.direction == "higher":
-        # A range that reached 0 would excuse the loss of everything.
-        noise = noise._replace(low=max(noise.low, min(values) / 2))
-    return noise
-
-
 def _excused(metric: Metric, noise: Noise) -> Metric:
     expected, low, high = plain(noise)
     return replace(
@@ -109,9 +129,10 @@ def _worst_column(metric: Metric, definition: Definition, shapes: Table, trials:
         ]
         if row[within] or len(tried) < 2:
             continue
-        noises[row[name]] = noise = _noise([float(other[distance] or 0) for other in tried])
-        # A column that has collapsed is at 1, which no range may excuse.
-        if float(row[distance] or 0) <= min(noise.high, 0.99):
+        distances = [float(other[distance] or 0) for other in tried]
+        noises[row[name]] = noise = around(float(np.mean(distances)), float(np.std(distances, ddof=1)))
+        collapsed = row[measure] in COLLAPSED - {other[measure] for other in tried}
+        if float(row[distance] or 0) <= noise.high and not collapsed:
             row[within], row[reference] = True, plain(noise.expected)
     ranked = sorted(
         zip(shapes.rows, shapes.bands, strict=True),
