@@ -96,8 +96,11 @@ class _Reader:
     def read(self, cells: pl.Series, column: Column) -> pl.Series:
         name = column.name
         if column.kind == "categorical":
-            labels = as_labels(cells)
-            respelt = respell(labels, self.real.column(name).unique()) if self.real else labels
+            if self.real is None:
+                return as_labels(cells)
+            known = self.real.column(name).unique()
+            labels = as_labels(cells, known)
+            respelt = respell(labels, known)
             if respelt is not labels:
                 self.notes.append(f"Categories of “{name}” were matched to the real table's spelling.")
             return respelt
@@ -173,7 +176,7 @@ def fingerprint(table: Table | pl.DataFrame) -> str:
 def _plain_bytes(cells: pl.Series) -> bytes:
     if cells.dtype == pl.Float64:
         # Adding zero turns -0.0 into 0.0.
-        return (cells.to_numpy() + 0.0).astype("<f8", copy=False).tobytes()
+        return bytes(np.add(cells.to_numpy(), 0.0, dtype="<f8"))
     if cells.dtype == pl.Datetime("us"):
         return cells.to_physical().to_numpy().astype("<i8", copy=False).tobytes()
     text = cells if cells.dtype == pl.String else as_text(cells).fill_null("")

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from synth_gate.model.config import Kind, TableConfig
 from synth_gate.model.errors import InputError
-from synth_gate.tables.cells import as_dates, as_numbers, as_text, is_missing, looks_like_date
+from synth_gate.tables.cells import as_dates, as_numbers, is_missing, looks_like_date
 from synth_gate.tables.cells.dates import from_counts
 from synth_gate.tables.identifiers import is_identifier
 from synth_gate.tables.raw import RawTable
@@ -90,9 +90,11 @@ def _kind_of_numbers(cells: pl.Series, numbers: pl.Series) -> Kind:
         return "date"
     if (np.floor(values) != values).any():
         return "numeric"
-    if is_long or (cells.dtype == pl.String and low >= 0 and cells.str.contains(_CODE).any()):
-        kind = _kind_of_strings(name, *_tally(as_text(cells)))
-        return "key" if is_long and kind == "sensitive" and not name_says(name, "secret") else kind
+    if is_long:
+        repeats = Repeats.of(cells.drop_nulls().unique_counts().to_numpy())
+        return "key" if repeats.names_things or repeats.single_share >= 0.5 else "categorical"
+    if cells.dtype == pl.String and low >= 0 and cells.str.contains(_CODE).any():
+        return _kind_of_strings(name, *_tally(cells))
     return _kind_of_whole_numbers(name, values, low, high)
 
 
@@ -211,7 +213,7 @@ def _kind_of_strings(name: str, values: pl.Series, rows: pl.Series) -> Kind:
         return "categorical"
     if is_open and mostly(sample.str.contains(_NESTED)):
         return "ignore"
-    words = sample.str.count_matches(_WORD).sum() / len(sample)
+    words = int(sample.str.count_matches(_WORD).sum()) / len(sample)
     # Names and titles are capitalised throughout, and short remarks are not.
     is_prose = (
         words >= 2.5 and mostly(sample.str.contains(r"^\D*\s\p{Ll}+\W*$")) and repeats.single_share >= 0.5

@@ -13,9 +13,10 @@ from synth_gate.model.errors import InputError
 
 def without_credentials(url: str) -> str:
     """A URL without its user, password and query, where signed URLs keep their token."""
-    if "://" not in url:
-        return url
-    return re.sub(r"://.*@", "://", url, flags=re.DOTALL).partition("?")[0]
+    scheme, mark, rest = url.partition("://")
+    secret, _, place = rest.rpartition("@")
+    # With ? before @, either side of the @ can be the secret one.
+    return f"{scheme}://{'…' if '?' in secret else place.partition('?')[0]}" if mark else "…"
 
 
 @dataclass(frozen=True, repr=False)

@@ -33,11 +33,21 @@ def as_strings(cells: pl.Series) -> pl.Series:
     return apply(text, pl.when(~is_null).then(CELL)) if is_null.any() else text
 
 
-def as_labels(cells: pl.Series) -> pl.Series:
-    """Categories. Among nothing but flags or whole numbers, True is true, 1.0 is 1 and NA is null."""
+def as_labels(cells: pl.Series, known: pl.Series | None = None) -> pl.Series:
+    """Categories. Among nothing but flags or whole numbers, True is true, 1.0 is 1 and NA is null.
+
+    Labels that are `known` from the real table stay as they are.
+    """
     if cells.dtype.is_integer() or cells.dtype == pl.Boolean:
         return cells.cast(pl.String)
-    return per_distinct(as_text(cells), _labels)
+
+    def read(distinct: pl.Series) -> pl.Series:
+        if known is None:
+            return _labels(distinct)
+        is_known = distinct.is_in(known.implode())
+        return distinct if is_known.all() else distinct.zip_with(is_known, _labels(distinct))
+
+    return per_distinct(as_text(cells), read)
 
 
 def _labels(distinct: pl.Series) -> pl.Series:
@@ -60,7 +70,7 @@ def respell(labels: pl.Series, known: pl.Series) -> pl.Series:
         return labels
     changes = _same_absence(others, own, known)
     known, others = known.drop_nulls().sort(), others.drop_nulls()
-    for form in (_as_amount, plain_spelling, _as_flag) if len(others) and len(known) else ():
+    for form in (_folded, _as_amount, plain_spelling, _as_flag) if len(others) and len(known) else ():
         spelling = dict(zip(form(known), known, strict=True))
         pairs = zip(others, form(others), strict=True)
         changes |= {other: spelling[same] for other, same in pairs if same is not None and same in spelling}
@@ -81,6 +91,10 @@ def _same_absence(others: pl.Series, own: pl.Series, known: pl.Series) -> dict[s
     else:
         return {}
     return dict.fromkeys(others.filter(apply(others, CELL.is_null() | _IS_MARK)), target)
+
+
+def _folded(text: pl.Series) -> pl.Series:
+    return text.str.normalize("NFKC").str.to_lowercase()
 
 
 def _as_amount(text: pl.Series) -> pl.Series:

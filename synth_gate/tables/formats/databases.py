@@ -1,5 +1,6 @@
 """Tables of a SQLite file, and the result of a query on any database that SQLAlchemy reaches."""
 
+import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -83,10 +84,12 @@ def read_sqlite(source: SqliteTable, name: str) -> RawTable:
 
 def read_query(query: Query, name: str) -> RawTable:
     """The transaction is never committed, and PostgreSQL also opens it read-only."""
+    # Hosting services hand out the short scheme, which SQLAlchemy does not know.
+    uri = re.sub(r"^postgres(ql)?://", "postgresql+psycopg://", query.uri)
     try:
         import sqlalchemy
 
-        engine = sqlalchemy.create_engine(query.uri, poolclass=sqlalchemy.NullPool)
+        engine = sqlalchemy.create_engine(uri, poolclass=sqlalchemy.NullPool)
     except ImportError as error:
         raise InputError(
             f"{name} needs the package {error.name}; `synth-gate[sql]` brings the ones for PostgreSQL."
@@ -98,8 +101,8 @@ def read_query(query: Query, name: str) -> RawTable:
         with engine.connect() as connection:
             step = "queried"
             connection.execution_options(stream_results=True, no_parameters=True, postgresql_readonly=True)
-            result = connection.exec_driver_sql(query.sql)
-            return RawTable(name, gather(name, _fetch(result, list(result.keys()), name)))
+            with connection.exec_driver_sql(query.sql) as result:
+                return RawTable(name, gather(name, _fetch(result, list(result.keys()), name)))
     except sqlalchemy.exc.SQLAlchemyError as error:
         # A driver's message can quote cells and credentials, and its class cannot.
         cause = type(getattr(error, "orig", error)).__name__
