@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import time
+import warnings
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -49,4 +50,6 @@ def running(*arguments, **variables):
 
 def launch(port, job):
     wait_for(lambda: is_listening(port))
-    return DagsterGraphQLClient(HOST, port).submit_job_execution(job)
+    # Dagster's client calls gql in a way that gql has deprecated.
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        return DagsterGraphQLClient(HOST, port).submit_job_execution(job)
