@@ -21,8 +21,7 @@ from synth_gate.model.bands import lower
 from synth_gate.model.evaluation import Metric
 from synth_gate.model.figures import Figure, HeatMaps, Panel
 from synth_gate.space.arrays import Floats, Ints
-from synth_gate.space.bins import category_codes
-from synth_gate.space.encoding import Axis, Encoded
+from synth_gate.space.encoding import Axis
 
 SQUARED_SCALE = lower(excellent=0.01, good=0.04, fair=0.09, poor=0.16, critical=0.5)
 
@@ -44,7 +43,7 @@ CRAMERS_V = Definition(
     label="Cramér's V (CVMS)",
     description="Mean squared difference in how strongly pairs of categorical columns are associated.",
     formula="The mean squared difference of Cramér's V, without bias correction, over categorical pairs. "
-    "Null is a category, and those after the 50 commonest are pooled.",
+    "Null is a category, and those after the 50 commonest in both tables together are pooled.",
     scale=SQUARED_SCALE,
     weight=1,
 )
@@ -71,11 +70,8 @@ def measure(comparison: Comparison) -> GroupResult:
     # The categorical column of a mixed pair comes first.
     pairs = np.where(categorical[pairs[:, 1:]] & ~categorical[pairs[:, :1]], pairs[:, ::-1], pairs)
     numeric, mixed, nominal = (pairs[categorical[pairs].sum(axis=1) == count] for count in (0, 1, 2))
-    kept = min(MAX_CATEGORIES, max(len(axis.labels) for axis in axes))
-    sides = [
-        _standardised(table, comparison.sample_size, kept)
-        for table in (comparison.real, comparison.synthetic)
-    ]
+    sides = _standardised(comparison)
+    width = 1 + int(max(side[categorical].max(initial=0) for side in sides))
 
     def compare(
         definition: Definition, chosen: Ints, sums: Callable[..., Any], of: Callable[..., Floats]
@@ -84,7 +80,7 @@ def measure(comparison: Comparison) -> GroupResult:
             return definition.not_applicable("The real table has no such pair of varying columns.")
         used, local = np.unique(chosen, return_inverse=True)
         held = np.uint8 if sums is contingency else np.float64
-        add_up = partial(sums, pairs=local.reshape(chosen.shape), width=kept + 2)
+        add_up = partial(sums, pairs=local.reshape(chosen.shape), width=width)
         real, synthetic = (side[used].astype(held, copy=False) for side in sides)
         dealt = dealt_sums(real, synthetic, add_up, comparison.rng(definition.key))
         gaps = np.array([np.abs(of(first) - of(second)) for first, second in dealt])
@@ -105,16 +101,20 @@ def measure(comparison: Comparison) -> GroupResult:
     return GroupResult(metrics, figures=_heat_maps(comparison, sides))
 
 
-def _standardised(table: Encoded, rows: int, kept: int) -> Floats:
-    """Category codes, and numbers near 0 so that sums of squares keep their precision."""
-    columns = zip(table.axes, table.head(rows).values, strict=True)
-    return np.array(
-        [
-            category_codes(values, kept) if axis.categorical else _scaled(axis, values)
-            for axis, values in columns
-        ],
-        np.float64,
-    )
+def _standardised(comparison: Comparison) -> list[Floats]:
+    """Per side, category codes, and numbers near 0 so that sums of squares keep their precision."""
+    real, synthetic = (t.head(comparison.sample_size).values for t in (comparison.real, comparison.synthetic))
+    both = np.concatenate([real, synthetic], axis=1)
+    for axis, values in zip(comparison.axes, both, strict=True):
+        values[:] = _commonest(values) if axis.categorical else _scaled(axis, values)
+    return np.split(both, [real.shape[1]], axis=1)
+
+
+def _commonest(ranks: Floats) -> Ints:
+    """Counted over both tables, or the real one alone would keep its rare categories and seem more related."""
+    labels = np.fmax(ranks + 1, 0).astype(int)
+    order = np.argsort(-np.bincount(labels), kind="stable")
+    return np.asarray(np.minimum(np.argsort(order), MAX_CATEGORIES)[labels])
 
 
 def _scaled(axis: Axis, values: Floats) -> Floats:

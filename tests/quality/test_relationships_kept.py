@@ -1,0 +1,84 @@
+import numpy as np
+import polars as pl
+import pytest
+from quality_samples import compare, is_red, people, shuffled
+
+from synth_gate.metrics.quality import relationships
+from synth_gate.space.bins import count_cells, dependence, shuffled_strength
+
+
+def kept(real, synthetic):
+    return relationships.measure(compare(real, synthetic)).metrics[0]
+
+
+def test_dependence_worked_by_hand():
+    counts = count_cells(np.array([[0, 0, 1, 1], [0, 0, 1, 1]], np.uint8), np.array([[0, 1]]))
+    assert dependence(counts).reshape(12, 12)[:2, :2].tolist() == [[0.25, -0.25], [-0.25, 0.25]]
+
+
+@pytest.mark.parametrize("bins", [2, 10])
+def test_the_strength_of_a_shuffled_pair_is_predicted(bins):
+    rng = np.random.default_rng(0)
+    codes = rng.integers(bins, size=(800, 1000)).astype(np.uint8)
+    counts = count_cells(codes, np.arange(800).reshape(-1, 2))
+    assert np.abs(dependence(counts)).sum(axis=1).mean() == pytest.approx(
+        shuffled_strength(counts, 1000).mean(), rel=0.1
+    )
+
+
+def test_fresh_rows_keep_all_shuffled_rows_none_and_a_mixture_half():
+    real, fresh = people(8000, 0), people(8000, 1)
+    assert kept(real, fresh).value == pytest.approx(1, abs=0.05)
+    assert kept(real, shuffled(fresh)).value == pytest.approx(0, abs=0.08)
+    assert kept(real, pl.concat([fresh[:4000], shuffled(fresh[4000:])])).value == pytest.approx(
+        0.58, abs=0.08
+    )
+
+
+def paired(seed, link, rows=3000, pairs=5, unrelated=0):
+    rng = np.random.default_rng(seed)
+    columns = {f"noise{n}": rng.normal(size=rows) for n in range(unrelated)}
+    for n in range(pairs):
+        columns[f"a{n}"] = rng.normal(size=rows)
+        columns[f"b{n}"] = link(columns[f"a{n}"], rng.normal(size=rows))
+    return pl.DataFrame(columns)
+
+
+@pytest.mark.parametrize(
+    "link", [lambda x, noise: x + noise, lambda x, noise: x**2 + noise / 2], ids=["line", "U"]
+)
+@pytest.mark.parametrize("unrelated", [40, 120])
+def test_unrelated_columns_do_not_drown_five_broken_pairs(link, unrelated):
+    real, fresh = (paired(seed, link, unrelated=unrelated) for seed in (0, 1))
+    measured = kept(real, shuffled(fresh, *(f"b{n}" for n in range(5))))
+    assert (measured.band, measured.within_noise, measured.detail["pairs"]) == ("critical", False, 5)
+    assert all(name[0] in "ab" for name in measured.columns)
+
+
+@pytest.mark.parametrize(
+    "link",
+    [lambda x, noise: 0.3 * x + noise, lambda x, noise: np.maximum(0, x + noise / 3 - 1.5)],
+    ids=["weak", "mostly zero"],
+)
+def test_relationships_that_deciles_hide_are_measured(link):
+    real, fresh = paired(0, link), paired(1, link)
+    assert kept(real, fresh).within_noise
+    assert is_red(kept(real, shuffled(fresh)))
+
+
+def test_a_small_synthetic_table_is_measured_too():
+    assert is_red(kept(people(5000, 0), shuffled(people(300, 1))))
+
+
+def test_chance_among_many_flags_is_no_relationship():
+    real, synthetic = (pl.DataFrame(np.random.default_rng(seed).random((500, 60)) < 0.2) for seed in (0, 1))
+    assert not kept(real, synthetic).applicable
+
+
+def test_one_column_has_no_relationships():
+    assert not kept(people(100, 0).select("age"), people(100, 1).select("age")).applicable
+
+
+def test_no_pair_is_drawn_twice():
+    figures = relationships.measure(compare(people(2000, 0), shuffled(people(2000, 1)))).figures
+    assert len({figure.title for figure in figures}) == len(figures) == 6
