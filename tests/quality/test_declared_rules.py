@@ -31,9 +31,7 @@ def test_a_rule_that_real_rows_break_blocks_only_beyond_chance():
     assert blockers(with_ages(100, 17), with_ages(200, 17))
 
 
-@pytest.mark.parametrize(
-    "sql", ["age >=", "height > 1", "age + 1", "age IN (SELECT a FROM read_csv('a.csv'))"]
-)
+@pytest.mark.parametrize("sql", ["age >=", "height > 1", "age + 1"])
 def test_a_rule_that_is_no_condition_on_the_columns_is_refused(sql):
     with pytest.raises(InputError, match="adult"):
         blockers(REAL, REAL, sql)

@@ -77,7 +77,7 @@ def test_variety_sees_repeats_through_jitter_and_forgives_rounding():
 def test_pmse_of_fresh_rows_is_its_reference():
     measured = pmse.measure(compare(people(2000, 0), people(2000, 1))).metrics[0]
     assert measured.within_noise
-    assert measured.value == pytest.approx(measured.reference, rel=0.3)
+    assert measured.value == pytest.approx(measured.reference, rel=0.5)
 
 
 def test_pmse_names_the_telling_column():

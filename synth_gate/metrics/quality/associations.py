@@ -111,7 +111,7 @@ def _standardised(comparison: Comparison) -> list[Floats]:
 
 
 def _commonest(ranks: Floats) -> Ints:
-    """Counted over both tables, or the real one alone would keep its rare categories and seem more related."""
+    """Counted over both tables, or only the real one would keep its rare categories."""
     labels = np.fmax(ranks + 1, 0).astype(int)
     order = np.argsort(-np.bincount(labels), kind="stable")
     return np.asarray(np.minimum(np.argsort(order), MAX_CATEGORIES)[labels])
