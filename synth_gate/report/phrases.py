@@ -82,7 +82,7 @@ def figure_names(figure: Figure) -> str:
 def comparison(metric: Metric) -> list[str]:
     """What to hold a metric's value against, in short lines."""
     lines = [reference(metric)] if metric.reference is not None else []
-    if metric.reference_interval:
+    if metric.reference_interval and len(set(metric.reference_interval)) > 1:
         lines.append(formats.span(metric.reference_interval))
     if metric.interval:
         lines += [wording.ATTACK_INTERVAL(), formats.span(metric.interval)]

@@ -21,6 +21,9 @@ def text_notes(evaluation: Evaluation, block: TextBlock) -> list[Note]:
     for phrase, sides in ((wording.WORDS, block.mean_words), (wording.VOCABULARY, block.vocabulary)):
         shown = {side: formats.cell(value) or wording.UNMEASURED() for side, value in sides.items()}
         notes.append(Note(grades.of_severity("info"), phrase(**shown)))
+    if block.shared_sequences and None not in block.shared_sequences.values():
+        shares = {side: formats.percent(share or 0) for side, share in block.shared_sequences.items()}
+        notes.append(Note(grades.of_severity("info"), wording.SHARED_SEQUENCES(**shares)))
     return notes
 
 

@@ -86,6 +86,7 @@ INTRODUCTIONS = {
     "text": Phrase("Free text is checked for replay and for sensitive values, and stays out of Quality."),
     "dates": Phrase("These metrics count towards Quality. With several date columns, each shows the worst."),
 }
+COLUMN_TITLE = Phrase("Column “{name}”")
 TABLE_TITLE = Phrase("Table “{name}”")
 PUBLIC_TABLE = Phrase("Declared public, so exempt from privacy.")
 NOT_APPLICABLE_HERE = Phrase("Not applicable to this table: {metrics}.")
@@ -119,6 +120,9 @@ NO_NOVELTY = Phrase("It holds no new text: a synthesizer without a text model ca
 LEAKAGE = Phrase("{share} of the real sensitive values appear in it.")
 NO_LEAKAGE = Phrase("No real sensitive value was found in it.")
 WORDS = Phrase("Words per text: {synthetic}, against {real} in the real data.")
+SHARED_SEQUENCES = Phrase(
+    "Texts that share a long run of words with real rows: {synthetic}, against {real} in the real data."
+)
 VOCABULARY = Phrase("Distinct words per word: {synthetic}, against {real} in the real data.")
 
 TABLES = {

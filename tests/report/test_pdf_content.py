@@ -46,7 +46,13 @@ def test_a_clean_pass_has_no_reasons_and_no_attention_block() -> None:
 def test_many_reasons_leave_the_scores_on_page_one() -> None:
     found = pages(evaluation(gate=Gate(False, {}, [reason("Long. " * 60)] * 1500, "Failed.")))
     assert "Utility n/a" in found[0]
-    assert "And 1,475 more in evaluation.json." in " ".join(found)
+    shown = " ".join(found)
+    assert f"And {1500 - shown.count('blocker'):,} more in evaluation.json." in shown
+
+
+def test_each_failed_score_has_a_reason_on_page_one() -> None:
+    reasons = [*[reason("Long. " * 60)] * 30, replace(reason("The last one."), score="quality")]
+    assert "The last one." in pages(evaluation(gate=Gate(False, {}, reasons, "Failed.")))[0]
 
 
 def test_metrics_show_the_numbers_of_the_evaluation() -> None:

@@ -15,7 +15,7 @@ def densities(histogram: Histogram) -> tuple[list[Series], str]:
         Series(one.name, [share * unit / (w or unit) for share, w in zip(one.values, widths, strict=False)])
         for one in histogram.series
     ]
-    return series, wording.DENSITY(width=formats.number(unit) if unit >= 1000 else f"{unit:.6g}")
+    return series, wording.DENSITY(width=formats.number(unit) if unit >= 1000 else f"{unit:.3g}")
 
 
 def period_edges(timeline: Timeline) -> list[int]:

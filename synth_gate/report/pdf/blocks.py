@@ -9,7 +9,7 @@ from synth_gate.report.pdf.sheet import LEFT, WIDTH, Sheet
 
 BADGE_HEIGHT = 4.2
 MAX_NOTES = 20
-NOTE_INDENT = 24
+NOTE_INDENT, NOTE_GAP = 24, 1.5
 
 
 def heading(sheet: Sheet, title: str, *, keep: float) -> float:
@@ -51,11 +51,20 @@ def notes(sheet: Sheet, title: str, listed: list[Note]) -> None:
         return
     subheading(sheet, title, keep=14)
     for note in listed[:MAX_NOTES]:
-        lines = sheet.type.wrap(note.text, theme.BODY, WIDTH - NOTE_INDENT)
-        gloss = sheet.type.wrap(note.gloss, theme.NOTE, WIDTH - NOTE_INDENT)
-        sheet.reserve(len(lines) * theme.BODY.leading + len(gloss) * theme.NOTE.leading)
+        lines, gloss = _wrapped(sheet, note)
+        sheet.reserve(note_height(sheet, note))
         badge(sheet, LEFT, sheet.y, note.grade, NOTE_INDENT - 3)
         below = sheet.lines(LEFT + NOTE_INDENT, sheet.y, lines, theme.BODY)
-        sheet.y = sheet.lines(LEFT + NOTE_INDENT, below, gloss, theme.NOTE) + 1.5
+        sheet.y = sheet.lines(LEFT + NOTE_INDENT, below, gloss, theme.NOTE) + NOTE_GAP
     if len(listed) > MAX_NOTES:
         paragraph(sheet, wording.MORE(count=formats.count(len(listed) - MAX_NOTES)), theme.NOTE)
+
+
+def note_height(sheet: Sheet, note: Note) -> float:
+    lines, gloss = _wrapped(sheet, note)
+    return len(lines) * theme.BODY.leading + len(gloss) * theme.NOTE.leading + NOTE_GAP
+
+
+def _wrapped(sheet: Sheet, note: Note) -> tuple[list[str], list[str]]:
+    width = WIDTH - NOTE_INDENT
+    return sheet.type.wrap(note.text, theme.BODY, width), sheet.type.wrap(note.gloss, theme.NOTE, width)

@@ -10,7 +10,7 @@ from synth_gate.report.pdf import blocks
 from synth_gate.report.pdf.configuration import draw_configuration
 from synth_gate.report.pdf.figures import draw_figures
 from synth_gate.report.pdf.metrics import draw_metrics
-from synth_gate.report.pdf.per_table import draw_readings, draw_table_scores
+from synth_gate.report.pdf.per_table import draw_readings, draw_table_scores, readings_height
 from synth_gate.report.pdf.sheet import RIGHT, Sheet
 from synth_gate.report.pdf.summary import draw_summary
 from synth_gate.report.pdf.tables import draw_table
@@ -43,7 +43,8 @@ def _pages(evaluation: Evaluation, sheet: Sheet) -> bytes:
 
 
 def _section(sheet: Sheet, evaluation: Evaluation, section: Section, *, with_key: bool) -> None:
-    top = blocks.heading(sheet, section.title, keep=80 if section.metrics else 35)
+    keep = (80 if section.metrics else 35) if section.table is None else 25 + readings_height(section.metrics)
+    top = blocks.heading(sheet, section.title, keep=keep)
     if section.grade:
         blocks.badge(sheet, RIGHT - 27, top + 1.6, section.grade, 27)
     if section.grade and section.score:
@@ -61,5 +62,5 @@ def _section(sheet: Sheet, evaluation: Evaluation, section: Section, *, with_key
     for grid in section.grids:
         draw_table(sheet, grid)
     for block in section.texts:
-        blocks.notes(sheet, block.name, text_notes(evaluation, block))
+        blocks.notes(sheet, wording.COLUMN_TITLE(name=block.name), text_notes(evaluation, block))
     draw_figures(sheet, section.figures)

@@ -10,7 +10,7 @@ from synth_gate.report.pdf import blocks
 from synth_gate.report.pdf.sheet import LEFT, WIDTH, Sheet
 
 ROW_HEIGHT = 5.2
-BADGE_WIDTH, VALUE_WIDTH = 20, 15
+BADGE_WIDTH = 21
 
 
 def draw_table_scores(sheet: Sheet, scores: list[Score]) -> None:
@@ -23,15 +23,21 @@ def draw_table_scores(sheet: Sheet, scores: list[Score]) -> None:
         sheet.y = y + theme.SUBHEADING.leading
 
 
+def readings_height(metrics: list[Metric]) -> float:
+    return ROW_HEIGHT * math.ceil(sum(metric.applicable for metric in metrics) / 2)
+
+
 def draw_readings(sheet: Sheet, metrics: list[Metric]) -> None:
     """Two abreast. Those that do not apply are only named."""
     measured = [metric for metric in metrics if metric.applicable]
     rows = math.ceil(len(measured) / 2)
-    sheet.reserve(rows * ROW_HEIGHT)
+    sheet.reserve(readings_height(metrics))
     for position, metric in enumerate(measured):
         column, row = divmod(position, rows)
         _reading(sheet, LEFT + column * (HALF_WIDTH + GAP), sheet.y + row * ROW_HEIGHT, metric)
     sheet.y += rows * ROW_HEIGHT + 1
+    if any(grades.of_metric(metric).sign == grades.NOISE_SIGN for metric in measured):
+        blocks.paragraph(sheet, f"{grades.NOISE_SIGN} {wording.WITHIN_NOISE()}", theme.NOTE)
     if names := [metric.label for metric in metrics if not metric.applicable]:
         blocks.paragraph(sheet, wording.NOT_APPLICABLE_HERE(metrics=", ".join(names)), theme.NOTE)
 
@@ -41,7 +47,9 @@ def _reading(sheet: Sheet, x: float, y: float, metric: Metric) -> None:
     sheet.stroke([(x, y), (right, y)], theme.RULE)
     if metric.decisive:
         sheet.text(x, y + 0.7, grades.DECISIVE_SIGN, theme.CELL.coloured(theme.ACCENT))
-    label = sheet.type.shorten(metric.label, theme.CELL, HALF_WIDTH - BADGE_WIDTH - VALUE_WIDTH - 3)
+    value = formats.cell(metric.value)
+    room = HALF_WIDTH - BADGE_WIDTH - sheet.type.width(value, theme.CELL) - 6
+    label = sheet.type.shorten(metric.label, theme.CELL, room)
     sheet.text(x + 3, y + 0.7, label, theme.CELL)
-    sheet.text(right - BADGE_WIDTH - 1.5, y + 0.7, formats.cell(metric.value), theme.CELL, "right")
+    sheet.text(right - BADGE_WIDTH - 1.5, y + 0.7, value, theme.CELL, "right")
     blocks.badge(sheet, right - BADGE_WIDTH, y + 0.5, grades.of_metric(metric), BADGE_WIDTH)

@@ -1,19 +1,18 @@
 """Page one: all that the person who decides needs."""
 
-from synth_gate.model.evaluation import Evaluation, Gate, Meta, Reason, Score
+from synth_gate.model.evaluation import Evaluation, Gate, Meta, Score
 from synth_gate.report import formats, grades, phrases, wording
 from synth_gate.report.advice import next_steps
 from synth_gate.report.drawing import theme
 from synth_gate.report.drawing.canvas import Box
 from synth_gate.report.grades import Note
 from synth_gate.report.pdf import blocks
-from synth_gate.report.pdf.sheet import LEFT, RIGHT, WIDTH, Sheet
+from synth_gate.report.pdf.sheet import BOTTOM, LEFT, RIGHT, WIDTH, Sheet
 from synth_gate.report.pdf.tables import draw_table
 from synth_gate.report.sections import score_grid
 
-# So many reasons leave room on page one for what to do about them.
-FIRST_REASONS = 5
-STEP_INDENT = 6
+STEP_INDENT, STEP_GAP = 6, 0.8
+SUBHEADING_HEIGHT = theme.SUBHEADING.leading + 7
 BAR_LEFT = LEFT + 55
 
 
@@ -24,25 +23,31 @@ def draw_summary(sheet: Sheet, evaluation: Evaluation) -> None:
     # Scores come before reasons, whose number has no bound, so that they are always on page one.
     for score in evaluation.scores:
         _score(sheet, evaluation, score)
-    meanings = {m.key: wording.MEANING(description=m.description) for m in evaluation.metrics}
-    reasons = [
-        Note(grades.of_reason(r), r.text, meanings.get(r.metric, ""))
-        for r in _every_score_first(evaluation.gate.reasons)
-    ]
-    blocks.notes(sheet, wording.REASONS(), reasons[:FIRST_REASONS])
-    _steps(sheet, next_steps(evaluation))
+    steps = [sheet.type.wrap(step, theme.BODY, WIDTH - STEP_INDENT) for step in next_steps(evaluation)]
+    needed = 2 * SUBHEADING_HEIGHT + sum(len(lines) * theme.BODY.leading + STEP_GAP for lines in steps)
+    first, further = _reasons(sheet, evaluation, room=BOTTOM - sheet.y - needed)
+    blocks.notes(sheet, wording.REASONS(), first)
+    _steps(sheet, steps)
     if per_table := score_grid(evaluation):
         draw_table(sheet, per_table, max_rows=len(per_table.rows))
-    blocks.notes(sheet, wording.MORE_REASONS(), reasons[FIRST_REASONS:])
+    blocks.notes(sheet, wording.MORE_REASONS(), further)
     findings = [Note(grades.of_finding(f), f.text) for f in phrases.further_findings(evaluation)]
     blocks.notes(sheet, wording.ATTENTION(), findings)
 
 
-def _every_score_first(reasons: list[Reason]) -> list[Reason]:
-    """The same order, except that each failed score has a reason among the first few."""
-    leading = {reason.score: n for n, reason in reversed(list(enumerate(reasons)))}
-    first = list(dict.fromkeys([*leading.values(), *range(len(reasons))]))[:FIRST_REASONS]
-    return [reasons[n] for n in sorted(range(len(reasons)), key=lambda n: n not in first)]
+def _reasons(sheet: Sheet, evaluation: Evaluation, room: float) -> tuple[list[Note], list[Note]]:
+    """Those that fit `room`, with one for each failed score before a second for any, and the rest."""
+    reasons = evaluation.gate.reasons
+    meanings = {m.key: wording.MEANING(description=m.description) for m in evaluation.metrics}
+    notes = [Note(grades.of_reason(r), r.text, meanings.get(r.metric, "")) for r in reasons]
+    leading = {reason.score: number for number, reason in reversed(list(enumerate(reasons)))}
+    first: set[int] = set()
+    for number in dict.fromkeys([*sorted(leading.values()), *range(len(reasons))]):
+        room -= blocks.note_height(sheet, notes[number])
+        if first and room < 0:
+            break
+        first.add(number)
+    return [notes[n] for n in sorted(first)], [note for n, note in enumerate(notes) if n not in first]
 
 
 def _masthead(sheet: Sheet, meta: Meta) -> None:
@@ -108,10 +113,9 @@ def _bar(sheet: Sheet, track: Box, evaluation: Evaluation, score: Score) -> None
         )
 
 
-def _steps(sheet: Sheet, steps: list[str]) -> None:
-    blocks.subheading(sheet, wording.NEXT_STEPS(), keep=14)
-    for number, step in enumerate(steps, start=1):
-        lines = sheet.type.wrap(step, theme.BODY, WIDTH - STEP_INDENT)
+def _steps(sheet: Sheet, steps: list[list[str]]) -> None:
+    blocks.subheading(sheet, wording.NEXT_STEPS(), keep=theme.BODY.leading)
+    for number, lines in enumerate(steps, start=1):
         sheet.reserve(len(lines) * theme.BODY.leading)
         sheet.text(LEFT, sheet.y, f"{number}.", theme.LABEL.coloured(theme.ACCENT))
-        sheet.y = sheet.lines(LEFT + STEP_INDENT, sheet.y, lines, theme.BODY) + 0.8
+        sheet.y = sheet.lines(LEFT + STEP_INDENT, sheet.y, lines, theme.BODY) + STEP_GAP

@@ -11,6 +11,7 @@ MAX_ROWS = 40
 # Names wrap at this width before a table is split.
 NAME_WIDTH = 24
 MAX_LINES = 3
+LAST_ROWS = 3
 PADDING = 1.2
 SIGN_WIDTH = 4
 
@@ -39,8 +40,10 @@ def _parts(grid: Grid, needed: list[float]) -> list[list[int]]:
 def _grid(sheet: Sheet, head: Row, rows: list[Row], widths: list[float], aligns: list[Align]) -> None:
     sheet.reserve(4 * theme.CELL.leading)
     _row(sheet, head, widths, aligns, theme.COLUMN_HEAD)
-    for row in rows:
-        if sheet.reserve(_height(_wrapped(sheet, row, widths, theme.CELL), theme.CELL)):
+    heights = [_height(_wrapped(sheet, row, widths, theme.CELL), theme.CELL) for row in rows]
+    for number, row in enumerate(rows):
+        # The last rows move to a new page together, so that none stands there alone.
+        if sheet.reserve(sum(heights[number:]) if len(rows) - number <= LAST_ROWS else heights[number]):
             _row(sheet, head, widths, aligns, theme.COLUMN_HEAD)
         _row(sheet, row, widths, aligns, theme.CELL)
     sheet.y += 2
