@@ -1,8 +1,6 @@
 """Give every table the real table's columns, types and spellings."""
 
 import hashlib
-import re
-import unicodedata
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -14,7 +12,7 @@ from synth_gate.tables.cells.labels import as_labels, as_strings, respell
 from synth_gate.tables.conventions import Conventions
 from synth_gate.tables.kinds import RARE_BELOW, Column
 from synth_gate.tables.locations import cause_of
-from synth_gate.tables.raw import RawTable
+from synth_gate.tables.raw import RawTable, match_names
 from synth_gate.tables.shelf import Shelf, Table
 from synth_gate.tables.signs import is_stray_index
 from synth_gate.tables.zones import local_reading, offset_changes
@@ -29,6 +27,7 @@ class Habits:
 
     marks: dict[str, list[str]] = field(default_factory=dict)
     offsets: dict[str, pl.DataFrame | None] = field(default_factory=dict)
+    durations: set[str] = field(default_factory=set)
     single_precision: set[str] = field(default_factory=set)
 
 
@@ -67,21 +66,13 @@ def conform(
         misfits=reader.misfits,
         missing=[column.name for column in columns if column.name not in found],
         unknown=[name for name in spare if name not in stray],
-        notes=(*raw.notes, *(f"The row index “{name}” was left out." for name in stray), *reader.notes),
+        notes=(
+            *raw.notes,
+            *(f"“{name}” is a row index or an empty column, and was left out." for name in stray),
+            *reader.notes,
+        ),
         habits=reader.habits,
     )
-
-
-def match_names(wanted: list[str], present: list[str]) -> dict[str, str]:
-    """Pair names exactly, and then whatever their letter case, accents' encoding and separators."""
-
-    def loose(name: str) -> str:
-        return re.sub(r"[\s_.\-\ufeff]+", "", unicodedata.normalize("NFKC", name).casefold())
-
-    exact = set(wanted) & set(present)
-    spare = {loose(name): name for name in reversed(present) if name not in exact}
-    found = {name: name if name in exact else spare.pop(loose(name), None) for name in wanted}
-    return {name: match for name, match in found.items() if match is not None}
 
 
 class _Reader:
@@ -112,6 +103,11 @@ class _Reader:
         return values
 
     def _numbers(self, cells: pl.Series, name: str) -> pl.Series:
+        if self.real is None and cells.dtype == pl.Duration:
+            self.habits.durations.add(name)
+        elif name in self.habits.durations and cells.dtype == pl.String:
+            # pandas leaves the clock out of a column of whole days, which would then read as a unit.
+            cells = cells.str.replace(r" days?$", " days 00:00:00")
         single = cells.dtype == pl.Float32
         if single and self.real is None:
             self.habits.single_precision.add(name)

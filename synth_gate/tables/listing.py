@@ -13,7 +13,9 @@ _DOCUMENT = re.compile(
     r"(evaluation|metadata(_v\d+)?|datapackage)\.json|(readme|license|licence)(\..*)?", re.IGNORECASE
 )
 _DOCUMENT_SUFFIXES = (".pdf", ".html", ".md", ".rst", ".yaml", ".yml", ".toml", ".log", ".png", ".svg", ".py")
-_PART = re.compile(r"(part|data|chunk)[-_.]?\d.*|\d+([-_.].*)?|[\da-f]{8}-?[\da-f]{4}.*", re.IGNORECASE)
+_PART = re.compile(
+    r"(part[-_.]?|data[-_]|chunk[-_.]?)\d.*|\d+([-_]\d.*|\..*)?|[\da-f]{8}-?[\da-f]{4}.*", re.IGNORECASE
+)
 
 
 def list_tables(path: str | os.PathLike[str] | Location) -> dict[str, Location | SqliteTable]:

@@ -1,5 +1,7 @@
 """A table as its source gave it, and the one way in which readers build it."""
 
+import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -44,3 +46,15 @@ def check_names(name: str, columns: list[str]) -> None:
         if count > 1:
             label = f"named {column!r}" if column else "without a name"
             raise InputError(f"{name} has {count} columns {label}.")
+
+
+def match_names(wanted: list[str], present: list[str]) -> dict[str, str]:
+    """Pair names exactly, and then whatever their letter case, accents' encoding and separators."""
+
+    def loose(name: str) -> str:
+        return re.sub(r"[\s_.\-\ufeff]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+    exact = set(wanted) & set(present)
+    spare = {loose(name): name for name in reversed(present) if name not in exact}
+    found = {name: name if name in exact else spare.pop(loose(name), None) for name in wanted}
+    return {name: match for name, match in found.items() if match is not None}

@@ -21,7 +21,7 @@ from synth_gate.tables.formats.staging import peek, staged
 from synth_gate.tables.formats.workbook import read_workbook
 from synth_gate.tables.listing import list_parts, list_tables
 from synth_gate.tables.locations import Location, cause_of, locate, without_credentials
-from synth_gate.tables.raw import RawTable, check_names, gather
+from synth_gate.tables.raw import RawTable, check_names, gather, match_names
 
 __all__ = ["Query", "RawTable", "Source", "SqliteTable", "list_tables", "read_table"]
 
@@ -57,7 +57,23 @@ def read_table(
         raise InputError(f"{name} does not fit in memory; save it as Parquet.") from None
     if not table.height and not (allow_empty and table.names):
         raise InputError(f"{table.name} has no rows.")
+    if role == "real":
+        table = _named_as_in(config, table)
     return table if config.decimal_comma is None else replace(table, decimal_comma=config.decimal_comma)
+
+
+def _named_as_in(config: TableConfig, table: RawTable) -> RawTable:
+    """A header that differs from the config only in letter case or spacing takes the config's spelling."""
+    wanted = [*config.columns, *config.key_columns, *filter(None, [config.target])]
+    renamed = {
+        found: name
+        for name, found in match_names(list(dict.fromkeys(wanted)), table.names).items()
+        if found != name
+    }
+    if not renamed:
+        return table
+    columns = (table.column(name).alias(renamed.get(name, name)) for name in table.names)
+    return replace(table, data=gather(table.name, columns))
 
 
 def _describe(source: Source, role: str) -> str:

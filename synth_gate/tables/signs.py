@@ -31,10 +31,12 @@ def name_says(name: str, sign: str) -> bool:
 
 
 def is_stray_index(cells: pl.Series) -> bool:
-    """Whether this is the row index that pandas, R or Spark wrote along with the table."""
+    """Whether this is the row index that pandas, R or Spark wrote, or an unnamed empty column."""
     unnamed = _UNNAMED_FIRST.fullmatch(cells.name)
     if not (unnamed or _INDEX.fullmatch(cells.name)) or cells.dtype.is_temporal():
         return False
+    if not cells.count():
+        return cells.name.lower() != "index"
     numbers = as_numbers(cells)
     # Larger numbers are no row numbers, but keys that were made the index.
     if numbers.has_nulls() or not ((numbers % 1 == 0) & numbers.is_between(0, 1e8)).all():

@@ -125,6 +125,10 @@ def test_a_recurring_word_is_missing_on_both_sides_and_any_other_is_a_misfit():
     )
 
 
+def test_whole_days_are_durations_where_the_real_column_is():
+    assert both([datetime.timedelta(2)], ["1 days", "2 days"]).column("c").to_list() == [86_400, 172_800]
+
+
 def test_real_infinities_are_named():
     table = conformed(pl.DataFrame({"c": [0.5, 1.5, 2.5, *[float("inf")] * 6, float("nan")]}))
     assert (table.column("c").count(), len(table.misfits["c"])) == (3, 6)
@@ -159,5 +163,10 @@ def test_time_zones_keep_a_copy_equal(zoned, other):
 
 def test_only_a_row_index_may_be_extra():
     real = pl.DataFrame({"c": [1, 2, 3]})
-    extra = {"Unnamed: 0": [0, 1, 2], "index": [5, 5, 7], "level_0": [10**9, 10**9 + 7, 10**9 + 9]}
+    extra = {
+        "Unnamed: 0": [0, 1, 2],
+        "Unnamed: 7": [None] * 3,
+        "index": [5, 5, 7],
+        "level_0": [10**9, 10**9 + 7, 10**9 + 9],
+    }
     assert conformed(real, pl.DataFrame({"c": [1, 2, 3], **extra})).unknown == ["index", "level_0"]

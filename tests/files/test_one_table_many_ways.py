@@ -17,9 +17,10 @@ from polars.testing import assert_frame_equal
 from synth_gate import evaluate
 from synth_gate.model.config import TableConfig
 from synth_gate.tables import shelf
-from synth_gate.tables.conform import fingerprint, match_names
+from synth_gate.tables.conform import fingerprint
 from synth_gate.tables.formats import delimited
 from synth_gate.tables.kinds import infer_columns
+from synth_gate.tables.raw import match_names
 from synth_gate.tables.read import read_table
 
 

@@ -23,6 +23,7 @@ def database(tmp_path):
     path = tmp_path / "shop #1?.db"
     with closing(sqlite3.connect(path)) as connection:
         connection.executescript("""
+            PRAGMA journal_mode = WAL;
             CREATE TABLE empty (id INTEGER PRIMARY KEY AUTOINCREMENT);
             CREATE TABLE "x""; DROP TABLE empty; --" (mixed);
             INSERT INTO "x""; DROP TABLE empty; --" VALUES (9007199254740993), (1.5), ('n/a'), (NULL);
@@ -98,6 +99,24 @@ def test_sqlite_names_stay_names_and_the_file_is_untouched(database):
     ]
     assert read_table(tables["empty"], "real", allow_empty=True).names == ["id"]
     assert (database.read_bytes(), list(database.parent.iterdir())) == (before, [database])
+
+
+def test_a_query_cannot_change_a_sqlite_file(database):
+    path = database.rename(database.with_name("shop.db"))
+    with pytest.raises(InputError, match="cannot be queried"):
+        read_table(Query(f"sqlite:///{path}", "DROP TABLE empty"), "real")
+    assert "empty" in list_tables(path)
+
+
+def test_numbered_tables_are_not_parts(tmp_path):
+    for name in ("1_users.csv", "2_orders.csv"):
+        written(tmp_path, "", name)
+    assert list(list_tables(tmp_path)) == ["1_users", "2_orders"]
+
+
+def test_the_config_finds_a_header_in_another_case():
+    table = read_table(pl.DataFrame({"Has Left ": [1], "b": [2]}), "real", TableConfig(target="has_left"))
+    assert table.names == ["has_left", "b"]
 
 
 def test_urls(tmp_path, memory, database):

@@ -51,8 +51,12 @@ def is_sqlite(location: Location) -> bool:
 def sqlite_connection(location: Location) -> Iterator[sqlite3.Connection]:
     """A read-only connection. A remote or compressed file is opened as a copy in memory."""
     with location.open() as file:
-        in_place = not location.filesystem and peek(file) == SQLITE_MAGIC
+        start = peek(file, 20)
+    in_place = not location.filesystem and start.startswith(SQLITE_MAGIC)
     uri = f"{Path(location.path).absolute().as_uri()}?mode=ro" if in_place else "file::memory:"
+    # Even a reader would create the write-ahead log's side files, which a read-only folder refuses.
+    if in_place and start.endswith(b"\2\2") and not Path(f"{location.path}-wal").exists():
+        uri += "&immutable=1"
     try:
         with closing(sqlite3.connect(uri, uri=True)) as database:
             if not in_place:
@@ -83,7 +87,7 @@ def read_sqlite(source: SqliteTable, name: str) -> RawTable:
 
 
 def read_query(query: Query, name: str) -> RawTable:
-    """The transaction is never committed, and PostgreSQL also opens it read-only."""
+    """The transaction is never committed, and on PostgreSQL and SQLite it is read-only too."""
     # Hosting services hand out the short scheme, which SQLAlchemy does not know.
     uri = re.sub(r"^postgres(ql)?://", "postgresql+psycopg://", query.uri)
     try:
@@ -100,6 +104,8 @@ def read_query(query: Query, name: str) -> RawTable:
     try:
         with engine.connect() as connection:
             step = "queried"
+            if engine.name == "sqlite":
+                connection.exec_driver_sql("PRAGMA query_only = ON")
             connection.execution_options(stream_results=True, no_parameters=True, postgresql_readonly=True)
             with connection.exec_driver_sql(query.sql) as result:
                 return RawTable(name, gather(name, _fetch(result, list(result.keys()), name)))

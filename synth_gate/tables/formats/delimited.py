@@ -99,7 +99,7 @@ class _Body:
         self.shortest = _shortest_line(head, self.named)
         self.notes: tuple[str, ...] = ()
         self.schema = dict.fromkeys(map(str, range(self.width)), pl.String)
-        self.line = 0
+        self.line, self.latest = 0, ""
         self.padded = False
 
     def skip(self, records: int) -> None:
@@ -120,7 +120,7 @@ class _Body:
 
     def _counted(self, lines: Iterable[str]) -> Iterator[str]:
         for line in lines:
-            self.line += 1
+            self.line, self.latest = self.line + 1, line
             yield line
 
     def _block(self) -> str:
@@ -169,7 +169,10 @@ class _Body:
             try:
                 record = next(reader)
             except csv.Error as error:
-                raise self._malformed(error, start) from None
+                # Writers that never quote leave a cell such as `"Hello" she said` as it is.
+                record = self.latest.rstrip("\r\n").split(self.separator)
+                if self.line > start or "expected after" not in str(error) or len(record) != self.width:
+                    raise self._malformed(error, start) from None
             if len(record) == self.width:
                 yield record
             elif not "".join(record).strip():

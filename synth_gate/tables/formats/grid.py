@@ -51,6 +51,8 @@ def find_header(head: list[list[str]], name: str) -> Header:
 
 def _is_title(head: list[list[str]], filled: list[int], row: int) -> bool:
     """A title, a line of export details or a row of group names fills far less than the header below."""
+    if filled[row] > 1 and not head[row][0] and all(head[row][-filled[row] :]):
+        return False  # A header whose first columns are an index.
     below = filled[row + 1 :]
     widest = max(below, default=0)
     if widest == 2:
