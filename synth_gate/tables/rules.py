@@ -14,7 +14,7 @@ def rule_columns(name: str, sql: str, real: Conformed) -> list[str]:
     """The columns that a rule reads."""
     with _blaming(name):
         columns = list(dict.fromkeys(pl.sql_expr(sql).meta.root_names()))
-    if unknown := [column for column in columns if column not in real.frame.columns]:
+    if unknown := [column for column in columns if column not in real.names]:
         raise InputError(f"{real.name} has no column {unknown[0]!r}, which the rule {name!r} names.")
     return columns
 
@@ -30,7 +30,7 @@ def broken_rows(name: str, sql: str, frame: pl.DataFrame, real: Conformed) -> pl
 
 def rule_values(name: str, sql: str, frame: pl.DataFrame, real: Conformed) -> pl.Series:
     """The value of an SQL expression for each row."""
-    natural = [_natural(frame[column], real.frame[column]) for column in rule_columns(name, sql, real)]
+    natural = [_natural(frame[column], real.column(column)) for column in rule_columns(name, sql, real)]
     with _blaming(name):
         return frame.with_columns(natural).with_columns(pl.sql_expr(sql).alias(frame.columns[0])).to_series()
 

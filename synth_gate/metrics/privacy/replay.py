@@ -30,7 +30,7 @@ def measure(comparison: Comparison) -> GroupResult:
                 comparison.axes[at], present(real), present(synthetic), alpha
             )
         else:
-            cells = comparison.real_table.frame[name], comparison.synthetic_table.frame[name]
+            cells = comparison.real_table.column(name), comparison.synthetic_table.column(name)
             excess, distinct = replayed_strings(
                 *cells, column.kind, alpha if name in positions else LEAK_ALPHA
             )

@@ -67,7 +67,7 @@ def measure(comparison: Comparison) -> GroupResult:
 
 def _cells(comparison: Comparison, column: Column) -> tuple[Floats, Floats]:
     """A column of both tables on a scale where cells agree when they are at most 1 apart."""
-    real, synthetic = (t.frame[column.name] for t in (comparison.real_table, comparison.synthetic_table))
+    real, synthetic = (t.column(column.name) for t in (comparison.real_table, comparison.synthetic_table))
     both = pl.concat([real, synthetic]).to_physical()
     if column.kind in ("numeric", "date"):
         numbers = both.cast(pl.Float64).to_numpy()
