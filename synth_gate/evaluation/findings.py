@@ -21,8 +21,12 @@ def about_dataset(comparisons: Comparisons, shared: GroupResult) -> list[Finding
     public = [name for name, side in sides.items() if side.config.public]
     if not comparisons.real.control:
         texts.append("There is no control set, so the attacks that need one were not run.")
-    elif names := [name for name, side in sides.items() if side.control is None and name not in public]:
-        texts.append(f"The control set has too few rows of {listed(names)} for the attacks that need one.")
+    elif names := [
+        name for name, own in comparisons.tables.items() if not own.control_table and name not in public
+    ]:
+        texts.append(
+            f"The control set has too few rows or families of {listed(names)} for the attacks that need one."
+        )
     if public:
         texts.append(
             f"These tables are declared public, so they are exempt from privacy: {listed(public, 20)}."

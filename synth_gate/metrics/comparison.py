@@ -76,7 +76,7 @@ class Comparison:
         return encode(table, self.axes, self.rng(role))
 
     def _encode_control(self, table: Conformed) -> Encoded:
-        """A category that the real table lacks gets the code that it has in the synthetic one, or a new one."""
+        """A category that the real table lacks gets its code from the synthetic one, or a new code."""
 
         def widened(axis: Axis) -> Axis:
             if not axis.categorical:

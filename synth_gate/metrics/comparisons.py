@@ -1,10 +1,12 @@
 """A whole dataset under comparison."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from synth_gate.metrics.comparison import Comparison
 from synth_gate.metrics.once import Memo
-from synth_gate.tables.prepare import RealDataset, SyntheticDataset
+from synth_gate.tables.dataset_families import effective_count
+from synth_gate.tables.prepare import MIN_ROWS, RealDataset, SyntheticDataset
 
 
 class Comparisons:
@@ -54,5 +56,8 @@ class _Tables(Mapping[str, Comparison]):
             for role, keys in sides.items()
             if name in keys.owners and name in keys.rows
         }
-        tables = self._real.tables[name], self._synthetic.tables[name]
-        return Comparison(*tables, *self._settings, others, families)
+        side = self._real.tables[name]
+        # A handful of families tells no more than a handful of rows, however many children they have.
+        if "control" in families and effective_count(families["control"]) < MIN_ROWS:
+            side = replace(side, control=None)
+        return Comparison(side, self._synthetic.tables[name], *self._settings, others, families)

@@ -135,11 +135,22 @@ def load_config(source: ConfigSource) -> Config:
             content = msgspec.to_builtins(source)
         if is_sdv(content):
             content = from_sdv(content)
-        return msgspec.convert({} if content is None else _with_key_lists(content), Config)
+        return msgspec.convert({} if content is None else _with_key_lists(_without_blanks(content)), Config)
     except OSError as error:
         raise InputError(f"{name} cannot be read: {error.strerror}.") from None
     except msgspec.DecodeError as error:
         raise InputError(f"{name} is not valid: {' '.join(str(error).split())}.") from None
+
+
+def _without_blanks(content: Any) -> Any:
+    """YAML reads a block whose lines are all commented out as null."""
+    if not isinstance(content, Mapping):
+        return content
+    blocks: dict[str, Any] = {"tables": {}, "columns": {}, "rules": {}, "gate": {}, "relationships": []}
+    filled = {key: blocks.get(key) if value is None else value for key, value in content.items()}
+    if isinstance(tables := filled.get("tables"), Mapping):
+        filled["tables"] = {name: {} if t is None else _without_blanks(t) for name, t in tables.items()}
+    return filled
 
 
 def _with_key_lists(content: Any) -> Any:

@@ -33,10 +33,7 @@ def prepare_real(real: Source, control: Source | None, config: Config) -> RealDa
     sides = {}
     for name, table in raw.tables.items():
         settings = config.tables[name]
-        columns = _columns(name, table, config)
-        if name in keys.owners and not settings.public:
-            families = keys.families(name)
-            columns = [_by_family(column, table, families, settings) for column in columns]
+        columns = columns_of(name, raw, keys)
         training = conform(table, columns, settings.day_first)
         _check_kinds(training, columns, settings)
         others = _conform_control(held_out[name], columns, settings, training) if name in held_out else None
@@ -78,14 +75,15 @@ def _pair(tables: Mapping[str, RawTable], names: list[str]) -> tuple[dict[str, R
     return paired, [name for name in tables if name not in found.values()]
 
 
-def _columns(name: str, table: RawTable, config: Config) -> list[Column]:
-    """A key to a public table is as public as that table."""
-    settings = config.tables[name]
-    public = set(lookup_columns(name, config.tables, config.relationships))
-    return [
-        replace(column, public=True) if settings.public or column.name in public else column
-        for column in infer_columns(table, settings)
-    ]
+def columns_of(name: str, dataset: RawDataset, keys: Keys) -> list[Column]:
+    """A real table's columns and their kinds. A key to a public table is as public as that table."""
+    config, table = dataset.config, dataset.tables[name]
+    settings, public = config.tables[name], lookup_columns(name, config.tables, config.relationships)
+    columns = infer_columns(table, settings)
+    if name in keys.owners and not settings.public:
+        families = keys.families(name)
+        columns = [_by_family(column, table, families, settings) for column in columns]
+    return [replace(c, public=True) if settings.public or c.name in public else c for c in columns]
 
 
 def _by_family(column: Column, table: RawTable, families: Rows, config: TableConfig) -> Column:

@@ -12,6 +12,7 @@ from synth_gate.model.bands import lower
 from synth_gate.model.evaluation import Metric
 from synth_gate.space.arrays import Hashes, Ints, stream
 from synth_gate.space.neighbours import Found, Index
+from synth_gate.tables.kinds import RARE_BELOW
 
 COPIED_FAMILIES = Definition(
     key="copied_families",
@@ -19,12 +20,13 @@ COPIED_FAMILIES = Definition(
     label="Copied families",
     description="Share of synthetic parents that, with their children, repeat a real parent and its children "
     "beyond chance. Each row alone can be commonplace while the family points at one person.",
-    formula="A family is a parent row with all its descendants, less their keys. Synthetic families "
-    "count that equal a real one which no other real family equals: in full, in the children alone, in one child "
-    "column, or in the three children with the lowest hashes. So are those at most 0.1 or 0.25 times as far "
-    "from one real family as from the next, on the parent's columns and the children's number, extremes and "
-    "means. Each count is made for families of at least 1, 2, 4 and 8 descendants, and is a leak when it is "
-    "significant and at least twice what the real families do to one another. The value is the worst excess.",
+    formula="A family is a parent row with all its descendants, less their keys. A synthetic family counts "
+    "when it equals a real one that no other real family equals: in full, in the children alone, in one "
+    "child column, or in the three children with the lowest hashes. So does one that is at most 0.1 or 0.25 "
+    "times as far from one real family as from the next, on the parent's columns and the children's number, "
+    "extremes and means. Each count is made for families of at least 1, 2, 4 and 8 descendants. It is a leak "
+    "when it is significant and at least twice what families of one table do to each other, or when nine in "
+    "ten unique real families recur. The value is the largest excess, as a share of synthetic parents.",
     scale=lower(excellent=0, poor=0.01, critical=0.5),
     weight=3,
     caps="poor",
@@ -53,10 +55,11 @@ def _measure_parent(comparisons: Comparisons, name: str) -> Metric | None:
         profile(comparisons, name, routes, "real"),
         profile(comparisons, name, routes, "synthetic"),
     )
-    alpha = LEAK_ALPHA / len(real.signatures)
+    # The whole family is the likeliest copy, so it gets as much of the error rate as all the parts together.
+    alphas = [LEAK_ALPHA / 2, *[LEAK_ALPHA / 2 / len(real.signatures)] * (len(real.signatures) - 1)]
     exact = max(
         _equal(own[real.sizes >= least], other[synthetic.sizes >= least], alpha)
-        for own, other in zip(real.signatures, synthetic.signatures, strict=True)
+        for own, other, alpha in zip(real.signatures, synthetic.signatures, alphas, strict=True)
         for least in LEAST_SIZES
     )
     near = _near(
@@ -75,12 +78,25 @@ def _equal(real: Hashes, synthetic: Hashes, alpha: float) -> float:
     unique = distinct[counts == 1]
     if not len(unique) or len(unique) < (1 - MOST_SHARED) * len(real):
         return 0.0
-    hits, pairs, per_pair = (
-        int(np.isin(unique, synthetic).sum()),
+    if not len(synthetic):
+        return 0.0
+    offered, rows = np.unique(synthetic, return_counts=True)
+    hits, pairs, ratio = (
+        int(np.isin(unique, offered).sum()),
         int((counts == 2).sum()),
-        2 * len(synthetic) / len(real),
+        len(synthetic) / len(real),
     )
-    return hits - pairs * per_pair if hits and beyond_chance(hits, pairs, per_pair, alpha) else 0.0
+    # Pairs lie within the real table, across the two and within the synthetic one as 1 : 2r : r².
+    all_pairs = pairs + int(((rows == 2) & ~np.isin(offered, distinct)).sum())
+    whole_copy = hits >= max(RARE_BELOW, 0.9 * len(unique)) and (2 * pairs + 1) * ratio < hits / 4
+    leak = whole_copy or (
+        hits >= 4 * pairs * ratio
+        and (
+            beyond_chance(hits, pairs, 2 * ratio, alpha)
+            or beyond_chance(hits, all_pairs, 2 * ratio / (1 + ratio**2), alpha)
+        )
+    )
+    return hits - 2 * pairs * ratio if leak else 0.0
 
 
 def _near(real: Profiles, synthetic: Profiles, asked: int, rng: np.random.Generator) -> float:

@@ -63,7 +63,8 @@ def _reconsidered(
         return definition.not_applicable(TOO_FEW) if _about_few_parents(comparison, metric) else metric
     noise = around(float(np.mean(values)), float(np.std(values, ddof=1)))
     if metric.direction == "higher" and (metric.decisive or definition.points_are_percent):
-        if definition.scale and is_red(definition.scale.grade(float(np.median(values)))[0]):
+        typical = min(values) if _about_few_parents(comparison, metric) else float(np.median(values))
+        if definition.scale and COLOURS[definition.scale.grade(typical)[0]] == "red":
             return definition.not_applicable(TOO_FEW)
         # A range that reached 0 would excuse the loss of everything.
         noise = noise._replace(low=max(noise.low, min(values) - abs(min(values)) / 2))

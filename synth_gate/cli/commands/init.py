@@ -1,0 +1,34 @@
+"""Write a commented gate.yaml for a real dataset, with its column kinds and proposed keys."""
+
+import argparse
+from pathlib import Path
+
+from synth_gate.cli.common import add_real
+from synth_gate.files import write_atomically
+from synth_gate.model.config import Config
+from synth_gate.model.errors import InputError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_real(parser)
+    parser.add_argument(
+        "--out",
+        metavar="PATH",
+        type=Path,
+        default=Path("gate.yaml"),
+        help="a file, or a folder for gate.yaml",
+    )
+    parser.add_argument("--force", action="store_true", help="replace the file if it exists")
+
+
+def run(options: argparse.Namespace) -> int:
+    path = options.out / "gate.yaml" if options.out.is_dir() or not options.out.suffix else options.out
+    if path.exists() and not options.force:
+        raise InputError(f"{path} exists; choose another --out, or add --force to replace it.")
+
+    from synth_gate.tables.dataset import read_dataset
+    from synth_gate.tables.dataset_template import config_template
+
+    write_atomically(path, config_template(read_dataset(options.real, "real", Config())).encode())
+    print(f"Wrote {path}. Check its keys and column kinds, then pass it as --config.")
+    return 0

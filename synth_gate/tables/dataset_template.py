@@ -1,0 +1,90 @@
+"""A first `gate.yaml` for a real dataset. It names tables and columns, and holds no value."""
+
+from collections.abc import Iterable, Iterator
+
+import yaml
+
+from synth_gate.model.config import Config, Relationship
+from synth_gate.tables.dataset import RawDataset, read_dataset
+from synth_gate.tables.dataset_keys import Keys
+from synth_gate.tables.dataset_proposal import propose_keys
+from synth_gate.tables.kinds import Column
+from synth_gate.tables.prepare import MIN_ROWS, columns_of
+
+OPENING = """\
+# Settings for synth-gate. Every key is optional, and an unknown key is an error.
+#
+# The keys and relationships below were read from the data or guessed from it: check them.
+# Column kinds are as inferred: numeric, categorical, date, text, sensitive, key or ignore. Write public for
+# a column whose values may be repeated. The kinds behind a # apply too. Remove it to go further: in a column
+# declared sensitive, one rare real value blocks the release, and a column declared ignore may be left out.
+"""
+CHANGED_BY_DECLARING = ("sensitive", "ignore")
+CLOSING = """
+# The lowest band that passes (excellent, fair, poor, critical), or the score to exceed.
+gate:
+  privacy: fair
+  quality: fair
+  utility: fair
+  referential_integrity: fair
+
+# For a dataset made elsewhere; both are recorded in the report.
+# synthesizer: my-ctgan
+# training: {algorithm: ctgan, epochs: 300, batch_size: 500, seconds: 812, gpu: true}
+"""
+
+
+def config_template(found: RawDataset) -> str:
+    dataset = read_dataset(found.tables, "real", propose_keys(found))
+    config, keys = dataset.config, Keys(dataset.tables, dataset.config)
+    lines = [OPENING, "tables:"]
+    for name, table in dataset.tables.items():
+        lines += _table(name, table.height, columns_of(name, dataset, keys), config)
+    if config.relationships:
+        lines += ["", "relationships:", *(_relationship(link) for link in config.relationships)]
+    elif len(dataset.tables) > 1:
+        example = "#   - {child: orders, columns: [customer_id], parent: customers, references: [id]}"
+        lines += [
+            "",
+            "# No relationship was found, so the tables are scored one by one.",
+            "# relationships:",
+            example,
+        ]
+    return "\n".join([*lines, CLOSING])
+
+
+def _table(name: str, rows: int, columns: list[Column], config: Config) -> Iterator[str]:
+    yield f"  {_quoted(name)}:  # {rows:,} rows"
+    yield f"    primary_key: {_listed(config.tables[name].key_columns)}"
+    if len(config.tables) > 1:
+        hint = (
+            "it is small, and a copy of it fails otherwise"
+            if rows < MIN_ROWS
+            else "it is then exempt from privacy"
+        )
+        yield f"    # public: true  # if this is a lookup table and no secret; {hint}"
+    yield "    # target: churned  # the column that the utility model predicts; chosen for you otherwise"
+    yield '    # rules: {adult: "age >= 18"}  # SQL conditions that every row must satisfy'
+    yield "    columns:"
+    for column in columns:
+        mark = "# " if column.kind in CHANGED_BY_DECLARING else ""
+        yield f"      {mark}{_quoted(column.name)}: {column.kind}"
+
+
+def _relationship(link: Relationship) -> str:
+    child = f"child: {_quoted(link.child)}, columns: {_listed(link.columns)}"
+    return f"  - {{{child}, parent: {_quoted(link.parent)}, references: {_listed(link.references)}}}"
+
+
+def _listed(names: Iterable[str]) -> str:
+    return f"[{', '.join(map(_quoted, names))}]"
+
+
+def _quoted(name: str) -> str:
+    """On one line, with anything that YAML would read as a number, a flag or syntax escaped."""
+    bare = name.isascii() and name.isidentifier() and yaml.safe_load(name) == name
+    return (
+        name
+        if bare
+        else yaml.safe_dump(name, default_style='"', allow_unicode=True, width=2**30).rstrip("\n")
+    )
