@@ -18,6 +18,8 @@ from synth_gate.tables.kinds import RARE_BELOW
 
 # Fewer counts than this can share a factor by accident.
 ITEMS_TO_SHOW_A_JOIN = 20
+# Chance gives 19 of this many items their very count less than once in a million times.
+ITEMS_TO_SHOW_A_COPY = 20
 
 
 class Overlap(NamedTuple):
@@ -84,7 +86,7 @@ class _Test:
     def excess(self, decoys: list[Any], alpha: float) -> float:
         # A much larger table meets most items by chance, so a part as large as the real one is tested too.
         shares = (1.0, 1 / self.ratio) if self.ratio > 1.5 else (1.0,)
-        return max(
+        return self._mirrored(decoys) or max(
             sum(
                 self._of_class(times, share, decoys, alpha)
                 for times in range(1, RARE_BELOW)
@@ -92,6 +94,15 @@ class _Test:
             )
             for share in shares
         )
+
+    def _mirrored(self, decoys: list[Any]) -> float:
+        """A whole copy has each rare item exactly as often. Whatever its frequency, chance does that 1 time in e."""
+        rare = self.real < RARE_BELOW
+        items, same = np.count_nonzero(rare), np.count_nonzero(rare & (self.found == self.real))
+        if items < ITEMS_TO_SHOW_A_COPY or same < 0.95 * items:
+            return 0.0
+        by_design = np.count_nonzero([decoy[rare] == self.real[rare] for decoy in decoys]) / max(1, len(decoys))
+        return float(same - items / np.e) if by_design < items / 2 else 0.0
 
     def _of_class(self, times: int, share: float, decoys: list[Any], alpha: float) -> float:
         """The excess among items seen `times` times, in a random `share` of the other table."""

@@ -1,14 +1,13 @@
 """Every case that a drill tries."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import NamedTuple
 
 from numpy.random import Generator
 
 from synth_gate.evaluation.drill import damage, leaks
 from synth_gate.evaluation.drill.scene import Planted, Scene
-from synth_gate.tables.dataset_keys import Keys
+from synth_gate.tables.prepare import prepare_real
 
 
 class Case(NamedTuple):
@@ -26,8 +25,7 @@ def _fresh(scene: Scene, rng: Generator) -> Planted:
 
 
 def _fresh_without_control(scene: Scene, rng: Generator) -> Planted:
-    sides = {name: replace(side, control=None) for name, side in scene.real.tables.items()}
-    return Planted(scene.fresh, replace(scene.real, tables=sides, control_keys=Keys({}, scene.real.config)))
+    return Planted(scene.fresh, prepare_real(scene.dealt.training, None, scene.real.config))
 
 
 CASES = [
