@@ -8,12 +8,13 @@ from upath import UPath
 
 from synth_gate.dagster.factory import build_gate
 from synth_gate.dagster.sources import Loader
+from synth_gate.model.errors import InputError
 from synth_gate.synthesis.loading import import_object
 from synth_gate.tables.read import Query
 
 
 class SourceModel(dg.Model):
-    """Exactly one of `path`, `asset`, `query` (with `uri`), `loader` and `tables`."""
+    """Exactly one of `path`, `asset`, `query` with `uri`, and `loader`."""
 
     path: str | None = None
     asset: str | None = None
@@ -22,29 +23,37 @@ class SourceModel(dg.Model):
     loader: str | None = None
     deps: list[str] = []
     resource_keys: list[str] = []
-    tables: dict[str, "SourceModel"] | None = None
-
-    def model_post_init(self, context: Any) -> None:
-        given = [self.path, self.asset, self.query, self.loader, self.tables]
-        if sum(part is not None for part in given) != 1 or (self.uri is None) != (self.query is None):
-            raise ValueError("a source has exactly one of path, asset, query with uri, loader and tables")
 
     def source(self, root: Path) -> Any:
-        if self.tables is not None:
-            return {name: table.source(root) for name, table in self.tables.items()}
-        if self.path is not None:
-            return _located(self.path, root)
-        if self.asset is not None:
-            return dg.AssetKey.from_user_string(self.asset)
+        given = self.model_dump(exclude_none=True).keys() - {"deps", "resource_keys"}
         deps = [dg.AssetKey.from_user_string(dep) for dep in self.deps]
-        if self.loader is not None:
+        if given == {"path"} and self.path:
+            return _located(self.path, root)
+        if given == {"asset"} and self.asset:
+            return dg.AssetKey.from_user_string(self.asset)
+        if given == {"loader"} and self.loader:
             return Loader(import_object(self.loader), deps, self.resource_keys)
-        return Loader(lambda context: Query(self.uri or "", self.query or ""), deps)
+        if given == {"uri", "query"} and self.uri and self.query:
+            query = Query(self.uri, self.query)
+            return Loader(lambda context: query, deps)
+        raise InputError(
+            "A source has exactly one of `path`, `asset`, `query` with `uri`, `loader` and `tables`."
+        )
+
+
+class DatasetModel(SourceModel):
+    """One source, or one for each of its `tables`."""
+
+    tables: dict[str, SourceModel] | None = None
+
+    def source(self, root: Path) -> Any:
+        if self.tables and self.model_dump(exclude_defaults=True).keys() == {"tables"}:
+            return {name: table.source(root) for name, table in self.tables.items()}
+        return super().source(root)
 
 
 # A Python object, which `defs.yaml` gives as a template such as "{{ automation_condition.eager() }}".
 Template = Annotated[Any, dg.Resolver.default(model_field_type=str | None)]
-Source = Annotated[SourceModel | None, dg.Resolver.passthrough()]
 
 
 class SynthGateComponent(dg.Component, dg.Model, dg.Resolvable):
@@ -55,10 +64,10 @@ class SynthGateComponent(dg.Component, dg.Model, dg.Resolvable):
     """
 
     name: str
-    real: Source
+    real: DatasetModel
     out: str
-    synthetic: Source = None
-    control: Source = None
+    synthetic: DatasetModel | None = None
+    control: DatasetModel | None = None
     config: str | dict[str, Any] | None = None
     tables: list[str] | None = None
     seed: int = 0

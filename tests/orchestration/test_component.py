@@ -6,7 +6,10 @@ from pathlib import Path
 
 import dagster as dg
 import pytest
+import yaml
 from gate_samples import people
+
+from synth_gate.dagster import SynthGateComponent
 
 PROJECT = """
 [project]
@@ -43,10 +46,10 @@ def dg_command(tmp_path):
     (tmp_path / "shop" / "definitions.py").write_text(DEFINITIONS)
     (tmp_path / "pyproject.toml").write_text(PROJECT)
     (tmp_path / "dagster.yaml").write_text("telemetry: {enabled: false}")
-    (tmp_path / "dg.toml.user").write_text("[cli.telemetry]\nenabled = false")
+    (tmp_path / "dg.yaml").write_text("cli: {telemetry: {enabled: false}}")
     variables = {
         "DAGSTER_HOME": tmp_path,
-        "DG_CLI_CONFIG": tmp_path / "dg.toml.user",
+        "DG_CLI_CONFIG": tmp_path / "dg.yaml",
         "SYNTHETIC": "made.csv",
     }
 
@@ -78,9 +81,7 @@ def test_dg_lists_scaffolds_and_runs_the_component(dg_command, tmp_path):
 
 
 def definitions_of(attributes):
-    from synth_gate.dagster import SynthGateComponent
-
-    component = SynthGateComponent.resolve_from_yaml(attributes)
+    component = SynthGateComponent.resolve_from_dict(yaml.safe_load(attributes))
     return component.build_defs(dg.ComponentTree.for_test().load_context)
 
 
