@@ -68,7 +68,8 @@ def title(meta: Meta) -> str:
 
 
 def searchable(names: Iterable[str | None]) -> str:
-    return " · ".join(filter(None, names))
+    """Joined by dots, so that a search for table.column finds them too."""
+    return ".".join(filter(None, names))
 
 
 def figure_names(figure: Figure) -> str:

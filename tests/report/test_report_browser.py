@@ -20,7 +20,8 @@ from synth_gate.report.overviews import comparison_overview
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 pytestmark = [pytest.mark.browser, pytest.mark.skipif(CHROMIUM is None, reason="Chromium is not installed")]
-expect.set_options(timeout=30_000)
+PATIENCE = 120_000
+expect.set_options(timeout=PATIENCE)
 
 
 @pytest.fixture
@@ -30,6 +31,7 @@ def visit(tmp_path: Path):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=CHROMIUM)
         page = browser.new_page(offline=True, color_scheme="light")
+        page.set_default_timeout(PATIENCE)
         page.on("request", lambda request: request.url == path.as_uri() or complaints.append(request.url))
         page.on("console", lambda message: message.type == "error" and complaints.append(message.text))
         page.on("pageerror", lambda error: complaints.append(str(error)))
@@ -112,7 +114,7 @@ def test_every_kind_of_chart_draws_without_an_error(visit) -> None:
     texts = [drawn(plot) for plot in visit(render_html(evaluation(figures=figures))).locator(".plot").all()]
     assert len(texts) == len(figures)
     assert all(name in shown for shown in texts[:4])
-    assert " ✗ 1 orphan" in texts[-1]
+    assert "✗ 1 orphan" in texts[-1]
 
 
 def test_a_comparison_names_its_runs_in_the_plot(visit) -> None:

@@ -35,7 +35,10 @@ def schema_plot(graph: Graph) -> Plot:
         xaxis={"visible": False, "range": [-1, FULL_WIDTH + LOOP]},
         yaxis={"visible": False, "range": [diagram.height, 0]},
         shapes=shapes,
-        annotations=[_head(edge, points) for edge, points in diagram.arrows],
+        annotations=[
+            *(_head(*arrow) for arrow in diagram.arrows),
+            *(_orphans(edge, points) for edge, points in diagram.arrows if edge.orphans),
+        ],
         showlegend=False,
         hovermode="closest",
     )
@@ -46,19 +49,13 @@ def _stroke(edge: Edge) -> tuple[str, float]:
 
 
 def _line(edge: Edge, points: list[Point]) -> Plot:
-    """A point is added halfway along the first stretch, to carry the label."""
     colour, width = _stroke(edge)
-    start, bend = points[:2]
-    xs, ys = zip(start, ((start[0] + bend[0]) / 2, (start[1] + bend[1]) / 2), *points[1:], strict=True)
     return {
         "type": "scatter",
-        "mode": "lines+text",
-        "x": xs,
-        "y": ys,
+        "mode": "lines",
+        "x": [x for x, _ in points],
+        "y": [y for _, y in points],
         "line": {"color": colour, "width": width},
-        "text": ["", f"<b> {phrases.orphans(edge)}</b>" if edge.orphans else ""],
-        "textposition": "middle right",
-        "textfont": {"color": RED},
         "hovertext": literal(f"{edge.child} ({', '.join(edge.columns)}) → {edge.parent}"),
         "hoverinfo": "text",
     }
@@ -72,4 +69,15 @@ def _head(edge: Edge, points: list[Point]) -> Plot:
         "arrowwidth": width,
         "arrowhead": 2,
         "arrowsize": 2.2 / width,
+    }
+
+
+def _orphans(edge: Edge, points: list[Point]) -> Plot:
+    (x, y), (to_x, to_y) = points[:2]
+    place = {"x": (x + to_x) / 2, "y": (y + to_y) / 2, "yshift": -20 if y == to_y else 0}
+    return place | {
+        "text": phrases.orphans(edge),
+        "showarrow": False,
+        "bgcolor": RED,
+        "font": {"color": "white"},
     }
