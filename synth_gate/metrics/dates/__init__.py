@@ -1,21 +1,19 @@
 """Date columns as series of row counts. They count towards quality."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from synth_gate.metrics import charts
 from synth_gate.metrics.chance import noise_of
 from synth_gate.metrics.comparison import Comparison
+from synth_gate.metrics.dates.calendar import Calendar, calendar_of
+from synth_gate.metrics.dates.figures import figures_of
 from synth_gate.metrics.definition import Definition, GroupResult, Noise
 from synth_gate.metrics.distance import total_variation
 from synth_gate.model.bands import higher, lower
 from synth_gate.model.evaluation import Metric
-from synth_gate.model.figures import Bars, Figure, Timeline
-from synth_gate.space.arrays import Floats, Ints, present
-from synth_gate.space.encoding import SECONDS_PER_DAY
+from synth_gate.space.arrays import Ints, present
 from synth_gate.tables.kinds import RARE_BELOW
 
 MASE_SCALE = lower(excellent=0.35, good=0.6, fair=0.8, poor=0.95, critical=3)
@@ -72,36 +70,9 @@ DATE_RANGE_OVERLAP = Definition(
 METRICS = [WEEKLY_MASE, MONTHLY_MASE, WEEKDAY_PROFILE, MONTH_PROFILE, DATE_RANGE_OVERLAP]
 
 DEALS = 40
-MAX_PERIODS_SHOWN = 2000
-WEEKDAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
-MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"]
-# Day 0 was a Thursday.
-DAYS_SINCE_MONDAY = 3
 
 # A statistic of the real and the synthetic rows per day. None where the real dates cannot support it.
 Statistic = Callable[[Ints, Ints], float] | None
-
-
-@dataclass(frozen=True)
-class Calendar:
-    """The distinct days of one column on either side, and each side's rows on them."""
-
-    column: str
-    days: Ints
-    real: Ints
-    synthetic: Ints
-
-    @property
-    def weeks(self) -> Ints:
-        return (self.days + DAYS_SINCE_MONDAY) // 7
-
-    @property
-    def weekdays(self) -> Ints:
-        return (self.days + DAYS_SINCE_MONDAY) % 7
-
-    @property
-    def months(self) -> Ints:
-        return self.days.astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
 
 
 class Reading(NamedTuple):
@@ -112,7 +83,7 @@ class Reading(NamedTuple):
 
 def measure(comparison: Comparison) -> GroupResult:
     calendars = [
-        _calendar(axis.name, real, present(comparison.synthetic.column(position)))
+        calendar_of(axis.name, real, present(comparison.synthetic.column(position)))
         for position, axis in enumerate(comparison.axes)
         if axis.kind == "date" and len(real := present(comparison.real.column(position))) >= 2 * RARE_BELOW
     ]
@@ -132,19 +103,12 @@ def measure(comparison: Comparison) -> GroupResult:
                 readings[definition.key].append(Reading(calendar.column, value, noise.clipped(high=top)))
     return GroupResult(
         metrics=[_worst(definition, readings[definition.key]) for definition in METRICS],
-        figures=[figure for calendar in calendars for figure in _figures(calendar)],
+        figures=[figure for calendar in calendars for figure in figures_of(calendar)],
     )
 
 
 def _flawless(definition: Definition) -> Noise:
     return Noise(*[float(definition is DATE_RANGE_OVERLAP)] * 3)
-
-
-def _calendar(column: str, real: Floats, synthetic: Floats) -> Calendar:
-    sides = [np.unique(np.floor(side / SECONDS_PER_DAY), return_counts=True) for side in (real, synthetic)]
-    days = np.union1d(sides[0][0], sides[1][0])
-    counts = (np.bincount(np.searchsorted(days, own), rows, len(days)).astype(int) for own, rows in sides)
-    return Calendar(column, days.astype(np.int64), *counts)
 
 
 def _statistics(calendar: Calendar) -> list[Statistic]:
@@ -203,60 +167,3 @@ def _worst(definition: Definition, readings: list[Reading]) -> Metric:
         definition.measured(r.value, noise=r.noise, columns=[r.column], detail=detail) for r in readings
     ]
     return min(metrics, key=lambda metric: metric.points or 0.0)
-
-
-def _figures(calendar: Calendar) -> list[Figure]:
-    def profile(labels: list[str], cells: Ints) -> Bars:
-        sides = (
-            np.bincount(cells, side, len(labels)).astype(int) for side in (calendar.real, calendar.synthetic)
-        )
-        return charts.bars(labels, *sides)
-
-    def month_starts(months: Ints) -> Ints:
-        return months.astype("datetime64[M]").astype("datetime64[D]").astype(np.int64)
-
-    name = calendar.column
-    scaled = "The synthetic series is scaled to the real total. Periods with few real rows are averaged."
-    specs: list[tuple[str, str, str, Bars | Timeline]] = [
-        (
-            "weekly",
-            f"“{name}”: rows per week",
-            scaled,
-            _series(calendar, calendar.weeks, lambda w: w * 7 - DAYS_SINCE_MONDAY),
-        ),
-        ("monthly", f"“{name}”: rows per month", scaled, _series(calendar, calendar.months, month_starts)),
-        (
-            "weekday",
-            f"“{name}”: rows by weekday",
-            "Shares of dated rows.",
-            profile(WEEKDAYS, calendar.weekdays),
-        ),
-        (
-            "month",
-            f"“{name}”: rows by month of the year",
-            "Shares of dated rows.",
-            profile(MONTHS, calendar.months % 12),
-        ),
-    ]
-    return [
-        Figure(
-            id=f"{period}_{name}",
-            kind="categorical" if isinstance(data, Bars) else "numeric",
-            group="dates",
-            title=title,
-            caption=caption,
-            data=data,
-            column=calendar.column,
-        )
-        for period, title, caption, data in specs
-    ]
-
-
-def _series(calendar: Calendar, periods: Ints, first_days: Callable[[Ints], Ints]) -> Timeline:
-    """The outer periods also hold what lies beyond them, so that no real extreme shows."""
-    before = np.cumsum(calendar.real)
-    first, last = periods[np.searchsorted(before, [RARE_BELOW, before[-1] - RARE_BELOW + 1])]
-    step = int(last - first) // MAX_PERIODS_SHOWN + 1
-    cells = (periods.clip(first, last) - first) // step
-    real, synthetic = (np.bincount(cells, side).astype(int) for side in (calendar.real, calendar.synthetic))
-    return charts.timeline(first_days(first + step * np.arange(len(real))), real, synthetic, "rows")
