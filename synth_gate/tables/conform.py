@@ -1,15 +1,14 @@
 """Give every table the real table's columns, types and spellings."""
 
-import hashlib
 from dataclasses import dataclass, field
 
-import numpy as np
 import polars as pl
 
 from synth_gate.model.errors import InputError
 from synth_gate.tables.cells import as_text, is_missing
-from synth_gate.tables.cells.labels import as_labels, as_strings, respell
+from synth_gate.tables.cells.labels import as_labels, as_strings
 from synth_gate.tables.conventions import Conventions
+from synth_gate.tables.fingerprints import fingerprint
 from synth_gate.tables.kinds import RARE_BELOW, Column
 from synth_gate.tables.locations import cause_of
 from synth_gate.tables.raw import RawTable, match_names
@@ -17,14 +16,16 @@ from synth_gate.tables.shelf import Shelf, Table
 from synth_gate.tables.signs import is_stray_index
 from synth_gate.tables.zones import local_reading, offset_changes
 
+__all__ = ["Conformed", "conform", "fingerprint"]
+
 _MOST_MARKS = 3
-_HASHED_AT_ONCE = 1_000_000
 
 
 @dataclass(frozen=True)
 class Habits:
     """What the real table's writer did, by column, so that the other tables can be read to match."""
 
+    labels: dict[str, pl.Series] = field(default_factory=dict)
     marks: dict[str, list[str]] = field(default_factory=dict)
     offsets: dict[str, pl.DataFrame | None] = field(default_factory=dict)
     durations: set[str] = field(default_factory=set)
@@ -87,20 +88,23 @@ class _Reader:
     def read(self, cells: pl.Series, column: Column) -> pl.Series:
         name = column.name
         if column.kind == "categorical":
-            if self.real is None:
-                return as_labels(cells)
-            known = self.real.column(name).unique()
-            labels = as_labels(cells, known)
-            respelt = respell(labels, known)
-            if respelt is not labels:
-                self.notes.append(f"Categories of “{name}” were matched to the real table's spelling.")
-            return respelt
+            return self._labels(cells, name)
         if column.kind not in ("numeric", "date"):
             return as_strings(cells)
         values = self._numbers(cells, name) if column.kind == "numeric" else self._dates(cells, name)
         if values.null_count() > cells.null_count():
             self._keep_misfits(as_text(cells.filter(values.is_null())).drop_nulls(), name, values.count() > 0)
         return values
+
+    def _labels(self, cells: pl.Series, name: str) -> pl.Series:
+        if self.real is None:
+            labels, self.habits.labels[name], _ = as_labels(cells)
+            return labels
+        known = self.habits.labels.get(name)
+        labels, _, respelt = as_labels(cells, self.real.column(name).unique() if known is None else known)
+        if respelt:
+            self.notes.append(f"Categories of “{name}” were matched to the real table's spelling.")
+        return labels
 
     def _numbers(self, cells: pl.Series, name: str) -> pl.Series:
         if self.real is None and cells.dtype == pl.Duration:
@@ -151,30 +155,3 @@ class _Reader:
 
 def _fits_single(numbers: pl.Series) -> bool:
     return numbers.cast(pl.Float32).cast(pl.Float64).equals(numbers)
-
-
-def fingerprint(table: Table | pl.DataFrame) -> str:
-    """SHA-256 of a conformed table's names and cells, whatever file format they came in.
-
-    It hashes plain little-endian values and UTF-8, so it does not depend on the version of polars.
-    """
-    digest = hashlib.sha256()
-    for cells in table if isinstance(table, pl.DataFrame) else map(table.column, table.names):
-        digest.update(f"{len(cells.name)}:{cells.name}:{len(cells)}:{cells.null_count()}:".encode())
-        if cells.has_nulls():
-            digest.update(np.packbits(cells.is_null().to_numpy()).tobytes())
-            cells = cells.drop_nulls()
-        for start in range(0, len(cells), _HASHED_AT_ONCE):
-            digest.update(_plain_bytes(cells.slice(start, _HASHED_AT_ONCE)))
-    return digest.hexdigest()
-
-
-def _plain_bytes(cells: pl.Series) -> bytes:
-    if cells.dtype == pl.Float64:
-        # Adding zero turns -0.0 into 0.0.
-        return bytes(np.add(cells.to_numpy(), 0.0, dtype="<f8"))
-    if cells.dtype == pl.Datetime("us"):
-        return cells.to_physical().to_numpy().astype("<i8", copy=False).tobytes()
-    text = cells if cells.dtype == pl.String else as_text(cells).fill_null("")
-    joined: bytes = text.str.join("").cast(pl.Binary).item()
-    return text.str.len_bytes().to_numpy().astype("<u4", copy=False).tobytes() + joined

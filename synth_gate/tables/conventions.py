@@ -23,13 +23,15 @@ class Conventions:
         if not is_text(cells):
             return as_numbers(cells)
         text = cells.cast(pl.String)
-        # Locales that group digits with points do not separate fields with commas.
-        has_points = (
-            self._raw.separator not in (None, ",") and text.str.contains(r"^\D*\d{1,3}\.\d{3}\D*$").any()
-        )
-        if not has_points and not text.str.contains(",", literal=True).any():
-            grouped = self._raw.separator == "," and self._raw.decimal_comma and self._decimal_comma
-            return as_numbers(text, bool(grouped))
+        plain = text.cast(pl.Float64, strict=False)
+        has_commas = plain.null_count() > text.null_count() and text.str.contains(",", literal=True).any()
+        # Locales that group digits with points do not separate fields with commas, unless the config says so.
+        may_group = self._raw.separator not in (None, ",") or self._raw.decimal_comma
+        if not has_commas and not (may_group and text.str.contains(r"^\D*\d{1,3}\.\d{3}\D*$").any()):
+            return as_numbers(plain if plain.null_count() == text.null_count() else text)
+        # One clear cell with a point settles it, and spares a long column the full look.
+        if not has_commas and text.head(_SAMPLE).str.contains(r"^-?\d*\.(\d\d?|\d{4,})$").any():
+            return as_numbers(text)
         point, comma, mark = decimal_marks(text.drop_nulls().unique())
         either = mark.filter(point & comma).drop_nulls()
         if point.sum() != comma.sum() or either.is_empty():

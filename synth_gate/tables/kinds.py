@@ -4,6 +4,8 @@ A measured column that is taken for a key or a text escapes the quality checks, 
 raises false alarms. So a column leaves the measured kinds only on evidence from its values.
 """
 
+import re
+
 import numpy as np
 import numpy.typing as npt
 import polars as pl
@@ -165,6 +167,8 @@ def _kind_of_text(text: pl.Series, plain_numbers: pl.Series) -> Kind:
         and is_missing(text.filter(plain_numbers.is_null()).unique()).all()
     ):
         return _kind_of_numbers(text, plain_numbers)
+    if _is_few_words(text):
+        return "categorical"
     values, rows = _tally(text)
     if values.is_empty():
         return "categorical"
@@ -188,6 +192,14 @@ def _kind_of_text(text: pl.Series, plain_numbers: pl.Series) -> Kind:
         return as_strings
     # No key is written with a currency, a unit or a decimal comma.
     return "numeric" if as_numbers(sample).drop_nulls().n_unique() > 2 else "categorical"
+
+
+def _is_few_words(text: pl.Series) -> bool:
+    """The commonest case, told in two calls: some labels that repeat, none with a digit or an @."""
+    if text.count() < 100 or text.head(_SAMPLE).n_unique() >= 20:
+        return False
+    labels = text.unique()
+    return len(labels) < 20 and not re.search(r"[\d@]", "".join(filter(None, labels)))
 
 
 def _fit(values: pl.Series, fits: pl.Series, rows: pl.Series, needed: float) -> bool:

@@ -26,16 +26,17 @@ class RawTable(Table):
     decimal_comma: bool | None = None
 
 
-def gather(name: str, parts: Iterable[pl.Series]) -> pl.DataFrame | Shelf:
+def gather(name: str, parts: Iterable[pl.Series], *, may_spill: bool = True) -> pl.DataFrame | Shelf:
     """Stack the parts of each column, and stop at the first part that passes a limit."""
-    shelf, size = Shelf(), 0
+    shelf, text_bytes = Shelf(may_spill), 0
     for cells in parts:
         if cells.dtype == pl.String:
-            lengths = cells.str.len_bytes().fill_null(0).to_numpy()
-            subject = f"{name} has a cell in column {cells.name!r} that"
-            limits.check_limit(subject, int(lengths.max(initial=0)), limits.MAX_CELL_BYTES, "bytes per cell")
-            size += int(lengths.sum(dtype=int))
-            limits.check_limit(name, size, limits.MAX_TABLE_BYTES, "bytes of decompressed text")
+            text_bytes += (size := int(cells.estimated_size()))
+            limits.check_limit(name, text_bytes, limits.MAX_TABLE_BYTES, "bytes of decompressed text")
+            if size > limits.MAX_CELL_BYTES:
+                longest = int(cells.str.len_bytes().fill_null(0).to_numpy().max())
+                subject = f"{name} has a cell in column {cells.name!r} that"
+                limits.check_limit(subject, longest, limits.MAX_CELL_BYTES, "bytes per cell")
         limits.check_shape(name, shelf.append(cells), shelf.width)
     return shelf.settled()
 

@@ -12,20 +12,23 @@ import polars as pl
 
 from synth_gate.tables.cells import as_text
 
-MEMORY_BYTES = 256_000_000
-_BYTES_PER_CELL = 16
+MEMORY_BYTES = 400_000_000
+_BYTES_PER_STRING = 16
+_FEW_VALUES = 500
 
 
 @dataclass(frozen=True)
 class _Stored:
     offset: int
     size: int
+    dtype: pl.DataType
 
 
 class Shelf:
     """Columns that are added part by part and read one at a time. It pickles with its content."""
 
-    def __init__(self) -> None:
+    def __init__(self, may_spill: bool = True) -> None:
+        self._may_spill = may_spill
         self._parts: dict[str, list[pl.Series | _Stored]] = {}
         self._heights: dict[str, int] = {}
         self._bytes = 0
@@ -49,17 +52,16 @@ class Shelf:
         name = cells.name
         self._parts.setdefault(name, []).append(cells if self._file is None else self._store(cells))
         self._heights[name] = self._heights.get(name, 0) + len(cells)
-        self._bytes += max(int(cells.estimated_size()), _BYTES_PER_CELL * len(cells))
-        if self._file is None and self._bytes > MEMORY_BYTES:
+        self._bytes += int(cells.estimated_size()) + _BYTES_PER_STRING * len(cells) * (
+            cells.dtype == pl.String
+        )
+        if self._may_spill and self._file is None and self._bytes > MEMORY_BYTES:
             for parts in self._parts.values():
                 parts[:] = [self._store(part) if isinstance(part, pl.Series) else part for part in parts]
         return self._heights[name]
 
     def get_column(self, name: str) -> pl.Series:
-        parts = [
-            pl.read_ipc(self._fetch(part)).to_series() if isinstance(part, _Stored) else part
-            for part in self._parts[name]
-        ]
+        parts = [self._load(part) if isinstance(part, _Stored) else part for part in self._parts[name]]
         if len(parts) == 1:
             return parts[0]
         # Formats without a schema can give each part of a column another dtype.
@@ -72,22 +74,22 @@ class Shelf:
         return self if self._file else pl.DataFrame({name: self.get_column(name) for name in self._parts})
 
     def _store(self, cells: pl.Series) -> _Stored:
-        buffer = io.BytesIO()
-        cells.to_frame().write_ipc(buffer, compression="lz4" if cells.dtype == pl.String else "uncompressed")
-        return self._write(buffer.getbuffer())
-
-    def _write(self, content: bytes | memoryview) -> _Stored:
         if self._file is None:
             # The file has no name, so real rows cannot outlive the process or be opened by another.
             self._file = tempfile.TemporaryFile()  # noqa: SIM115
             weakref.finalize(self, self._file.close)
-        return _Stored(self._file.seek(0, io.SEEK_END), self._file.write(content))
+        packed, buffer = _packed(cells), io.BytesIO()
+        packed.to_frame().write_ipc(
+            buffer, compression="lz4" if packed.dtype == pl.String else "uncompressed"
+        )
+        return _Stored(self._file.seek(0, io.SEEK_END), self._file.write(buffer.getbuffer()), cells.dtype)
 
-    def _fetch(self, part: _Stored) -> bytes:
+    def _load(self, part: _Stored) -> pl.Series:
         assert self._file is not None
         with self._lock:
             self._file.seek(part.offset)
-            return self._file.read(part.size)
+            content = self._file.read(part.size)
+        return pl.read_ipc(content).to_series().cast(part.dtype)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Pickle hands each item to `append` again, one at a time.
@@ -95,6 +97,17 @@ class Shelf:
 
     def _all_columns(self) -> Iterator[pl.Series]:
         return (self.get_column(name) for name in self.columns)
+
+
+def _packed(cells: pl.Series) -> pl.Series:
+    """The narrowest dtype from which a cast gives `cells` back: codes for categories, small integers."""
+    start = cells.head(10 * _FEW_VALUES)
+    if cells.dtype == pl.String and start.n_unique() <= _FEW_VALUES:
+        return cells.cast(pl.Enum(cells.unique().drop_nulls()))
+    if cells.dtype == pl.Float64 and start.cast(pl.Int32, strict=False).cast(pl.Float64).equals(start):
+        whole = cells.cast(pl.Int32, strict=False)
+        cells = whole if whole.cast(pl.Float64).equals(cells) else cells
+    return cells.shrink_dtype() if cells.dtype.is_integer() else cells
 
 
 @dataclass(frozen=True)

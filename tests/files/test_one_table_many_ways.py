@@ -133,6 +133,6 @@ def test_another_writer_hides_no_copy(tmp_path):
 
 
 def test_the_fingerprint_is_sha256_of_plain_bytes():
-    plain = b"1:n:2:1:\x40" + struct.pack("<d", 0.0) + b"1:t:2:0:" + struct.pack("<II", 2, 1) + "éb".encode()
-    frame = pl.DataFrame({"n": [-0.0, None], "t": ["é", "b"]})
-    assert fingerprint(frame) == hashlib.sha256(plain).hexdigest()
+    plain = [b"1:n:2:1:\x40" + struct.pack("<d", 0.0) + b"1:t:2:0:", struct.pack("<II", 2, 1), "éb".encode()]
+    expected = hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in plain)).hexdigest()
+    assert fingerprint(pl.DataFrame({"n": [-0.0, None], "t": ["é", "b"]})) == expected

@@ -1,15 +1,19 @@
 """Give categories, keys and texts one spelling, whichever program wrote them."""
 
+import re
+
 import polars as pl
 
 from synth_gate.tables.cells.numbers import as_numbers
-from synth_gate.tables.cells.text import CELL, WRITER_MARKS, apply, as_text, per_distinct, plain_spelling
+from synth_gate.tables.cells.text import CELL, WRITER_MARKS, apply, as_text, is_text, plain_spelling
 
 _UNTIDY = r"^\s|\s$|\r|[^\x00-\x7f]"
 # In exactly this spelling, no key, name or sentence is meant.
 _NULLS = ["NULL", "null", "\\N", "nan", "NaN", "<NA>", "#N/A"]
 _WHOLE = r"^-?\d+(\.0+)?$"
 _FLAG = r"^(?i:true|false)$"
+_FEW = 200
+_PLAIN = re.compile(r"(?!.*\.0+$)[!-~]([ -~]*[!-~])?")
 _IS_MARK = CELL.str.to_lowercase().is_in(WRITER_MARKS)
 
 
@@ -33,27 +37,36 @@ def as_strings(cells: pl.Series) -> pl.Series:
     return apply(text, pl.when(~is_null).then(CELL)) if is_null.any() else text
 
 
-def as_labels(cells: pl.Series, known: pl.Series | None = None) -> pl.Series:
-    """Categories. Among nothing but flags or whole numbers, True is true, 1.0 is 1 and NA is null.
+def as_labels(cells: pl.Series, known: pl.Series | None = None) -> tuple[pl.Series, pl.Series, bool]:
+    """The categories, the distinct ones among them with null, and whether any took a `known` spelling.
 
-    Labels that are `known` from the real table stay as they are.
+    `known` is the real table's distinct labels. Those stay as they are.
     """
-    if cells.dtype.is_integer() or cells.dtype == pl.Boolean:
-        return cells.cast(pl.String)
+    text = cells.cast(pl.String) if is_text(cells) or cells.dtype.is_integer() else as_text(cells)
+    distinct = text.unique()
+    # Most columns end here, and on a wide table a few calls per column are the whole cost.
+    if known is None and len(distinct) <= _FEW and all(map(_is_plain, distinct.to_list())):
+        return text, distinct, False
+    if known is not None and len(known) <= _FEW and set(distinct.head(_FEW + 1)) <= set(known):
+        return text, distinct, False
+    labels = tidied = _labels(distinct)
+    if known is not None:
+        tidied = distinct.zip_with(distinct.is_in(known.implode(), nulls_equal=True), tidied)
+        labels = _respell(tidied, known)
+    if not labels.equals(distinct):
+        text = text.replace(distinct, labels)
+    return text, labels.unique(), not labels.equals(tidied)
 
-    def read(distinct: pl.Series) -> pl.Series:
-        if known is None:
-            return _labels(distinct)
-        is_known = distinct.is_in(known.implode())
-        return distinct if is_known.all() else distinct.zip_with(is_known, _labels(distinct))
 
-    return per_distinct(as_text(cells), read)
+def _is_plain(label: str | None) -> bool:
+    return label is None or (
+        _PLAIN.fullmatch(label) is not None and label.lower() not in (*WRITER_MARKS, "true", "false")
+    )
 
 
 def _labels(distinct: pl.Series) -> pl.Series:
-    if len(distinct) <= 10 and all(label.isascii() and label.isdigit() for label in distinct):
-        return distinct
-    distinct = _tidy(distinct)
+    """Among nothing but flags or whole numbers, True is true, 1.0 is 1 and NA is null."""
+    distinct = _tidy(as_text(distinct))
     values = apply(distinct, pl.when(~_IS_MARK).then(CELL))
     if values.count() and values.str.contains(_WHOLE).all():
         return values.str.replace(r"\.0+$", "")
@@ -62,23 +75,16 @@ def _labels(distinct: pl.Series) -> pl.Series:
     return distinct
 
 
-def respell(labels: pl.Series, known: pl.Series) -> pl.Series:
-    """`labels` as the real table spells them. `known` is its distinct labels, with null if it has any."""
-    own = labels.unique()
-    others = own.filter(~own.is_in(known.implode(), nulls_equal=True))
-    if others.is_empty():
-        return labels
-    changes = _same_absence(others, own, known)
+def _respell(labels: pl.Series, known: pl.Series) -> pl.Series:
+    others = labels.filter(~labels.is_in(known.implode(), nulls_equal=True))
+    changes = _same_absence(others, labels, known)
     known, others = known.drop_nulls().sort(), others.drop_nulls()
+    # A later form is a closer match, and wins.
     for form in (_folded, _as_amount, plain_spelling, _as_flag) if len(others) and len(known) else ():
         spelling = dict(zip(form(known), known, strict=True))
         pairs = zip(others, form(others), strict=True)
         changes |= {other: spelling[same] for other, same in pairs if same is not None and same in spelling}
-    if not changes:
-        return labels
-    return labels.replace(
-        pl.Series(list(changes), dtype=pl.String), pl.Series(changes.values(), dtype=pl.String)
-    )
+    return pl.Series([changes.get(label, label) for label in labels], dtype=pl.String) if changes else labels
 
 
 def _same_absence(others: pl.Series, own: pl.Series, known: pl.Series) -> dict[str | None, str | None]:

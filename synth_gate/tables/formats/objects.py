@@ -55,7 +55,7 @@ def read_frame(frame: Any, name: str) -> RawTable:
     plain = (
         to_series(cells.name, cells.to_list()) if cells.dtype == pl.Object else cells for cells in columns
     )
-    return RawTable(name, gather(name, plain))
+    return RawTable(name, gather(name, plain, may_spill=False))
 
 
 def _from_pandas(name: str, column: Any) -> pl.Series:
