@@ -13,7 +13,7 @@ from synth_gate.synthesis.loading import import_object
 from synth_gate.tables.read import Query
 
 
-class SourceModel(dg.Model):
+class SourceModel(dg.Model, dg.Resolvable):
     """Exactly one of `path`, `asset`, `query` with `uri`, and `loader`."""
 
     path: str | None = None

@@ -2,11 +2,11 @@ import json
 import os
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 
 import dagster as dg
 import pytest
-import yaml
 from gate_samples import people
 
 from synth_gate.dagster import SynthGateComponent
@@ -81,7 +81,9 @@ def test_dg_lists_scaffolds_and_runs_the_component(dg_command, tmp_path):
 
 
 def definitions_of(attributes):
-    component = SynthGateComponent.resolve_from_dict(yaml.safe_load(attributes))
+    # Dagster calls pydantic in a way that pydantic has deprecated.
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        component = SynthGateComponent.resolve_from_yaml(attributes)
     return component.build_defs(dg.ComponentTree.for_test().load_context)
 
 

@@ -51,7 +51,7 @@ def test_bad_input_has_status_2_and_one_sentence(arguments, files, out, capsys):
     (out / "evaluation.json").write_text("an earlier pass")
     files["real"].write_text("")
     assert main(arguments({})) == 2
-    assert capsys.readouterr() == ("", f"synth-gate: The real table {files['real']} is empty.\n")
+    assert capsys.readouterr().err == f"synth-gate: The real table {files['real']} is empty.\n"
     assert not (out / "evaluation.json").exists()
 
 

@@ -39,12 +39,11 @@ def _split(step: Step) -> Iterator[Result]:
     step.open_attempt()
     step.begin()
     real = read_dataset(step.read(gate.real), "real", gate.config)
-    share = 0.0 if gate.control else gate.config.retrain.control_share
-    training, control = split_dataset(real, share, gate.seed)
-    yield step.result(
-        "training", version := step.save("training", training), metadata.of_rows(training.tables)
-    )
-    if not gate.control:
+    share = gate.config.retrain.control_share
+    training, control = (real, None) if gate.control else split_dataset(real, share, gate.seed)
+    version = step.save("training", training)
+    yield step.result("training", version, metadata.of_rows(training.tables))
+    if control:
         # The two halves are only valid together.
         step.build_on({"training": version}, "control")
         yield step.result("control", step.save("control", control), metadata.of_rows(control.tables))
