@@ -100,7 +100,7 @@ def _named(evaluations: Mapping[str, Source] | Iterable[Source]) -> dict[str, Ev
         raise InputError("A comparison needs at least two evaluations.")
     runs = [source if isinstance(source, Evaluation) else read_evaluation(source) for source in sources]
     if isinstance(evaluations, Mapping):
-        return dict(zip(evaluations, runs, strict=True))
+        return dict(zip(map(str, evaluations), runs, strict=True))
     synthesizers = Counter(run.meta.synthesizer for run in runs)
     named: dict[str, Evaluation] = {}
     for number, (source, run) in enumerate(zip(sources, runs, strict=True), start=1):

@@ -60,7 +60,7 @@ class _Attempt(msgspec.Struct):
 def history(folder: str | os.PathLike[str]) -> "pl.DataFrame":
     """A row per evaluation found under `folder`, oldest first. Copies of one evaluation count once.
 
-    `approved` says that a copy lies in a folder of approved data. `fell` lists the scores that are lower
+    `approved` says that the run's data was released. `fell` lists the scores that are lower
     than those of the last approved run, or with none the last that passed, by more than noise.
     """
     import polars as pl
@@ -80,14 +80,14 @@ def history(folder: str | os.PathLike[str]) -> "pl.DataFrame":
         "reason": pl.String,
         "path": pl.String,
     }
-    root, rows = Path(folder), []
+    root = Path(folder)
     runs = _runs(root)
-    approved = [any(APPROVED_FOLDERS & set(p.relative_to(root).parts) for p in paths) for _, paths in runs]
+    rows = [_row(evaluation, paths, root) for evaluation, paths in runs]
+    standard = "approved" if any(row["approved"] for row in rows) else "passed"
     baseline: Evaluation | None = None
-    for (evaluation, paths), is_approved in zip(runs, approved, strict=True):
-        fell = [fall.score for fall in score_falls(evaluation, baseline)] if baseline else []
-        rows.append(_row(evaluation, paths[0]) | {"approved": is_approved, "fell": fell})
-        if is_approved or (evaluation.gate.passed and not any(approved)):
+    for (evaluation, _), row in zip(runs, rows, strict=True):
+        row["fell"] = [fall.score for fall in score_falls(evaluation, baseline)] if baseline else []
+        if row[standard]:
             baseline = evaluation
     return pl.DataFrame(rows, schema=schema)
 
@@ -113,7 +113,8 @@ def _time(evaluation: Evaluation) -> datetime:
     return datetime.fromisoformat(evaluation.meta.generated_at).astimezone(UTC)
 
 
-def _row(evaluation: Evaluation, path: Path) -> dict[str, Any]:
+def _row(evaluation: Evaluation, paths: list[Path], root: Path) -> dict[str, Any]:
+    path, folders = paths[0], {part for copy in paths for part in copy.relative_to(root).parts}
     attempt, training = _attempt(path.with_name("attempt.json")), evaluation.meta.training or Training()
     decision = attempt.decision or _Decision()
     return {
@@ -122,6 +123,8 @@ def _row(evaluation: Evaluation, path: Path) -> dict[str, Any]:
         "algorithm": training.algorithm,
         "epochs": training.epochs,
         "passed": evaluation.gate.passed,
+        "approved": evaluation.gate.passed
+        and (decision.action == "release" or bool(folders & APPROVED_FOLDERS)),
         **{score.key: score.value for score in evaluation.scores},
         "chain": attempt.chain,
         "attempt": attempt.plan.number,

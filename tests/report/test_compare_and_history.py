@@ -116,7 +116,7 @@ def test_history_counts_each_evaluation_once_and_holds_it_against_the_last_appro
 
     attempts = tmp_path / "attempts"
     save(attempts / "z", run(0.5, passed=False, minute=1), attempt(1, "retrain"))
-    approved = save(attempts / "y", run(0.85, minute=2), attempt(2, "approve"))
+    approved = save(attempts / "y", run(0.85, minute=2), attempt(2, "release"))
     save(attempts / "x", run(0.7, minute=3))
     last = save(attempts / "w", run(0.7, minute=4))
     (attempts / "crashed").mkdir()
@@ -126,7 +126,7 @@ def test_history_counts_each_evaluation_once_and_holds_it_against_the_last_appro
     frame = history(tmp_path)
     assert frame.select("quality", "passed", "approved", "fell", "attempt", "action").rows() == [
         (50, False, False, [], 1, "retrain"),
-        (85, True, True, [], 2, "approve"),
+        (85, True, True, [], 2, "release"),
         (70, True, False, ["quality"], None, None),
         (70, True, False, ["quality"], None, None),
     ]
@@ -137,6 +137,13 @@ def test_without_an_approved_run_history_holds_each_against_the_last_pass(tmp_pa
     for minute, (value, passed) in enumerate([(0.85, True), (0.5, False), (0.7, True), (0.7, True)]):
         save(tmp_path / str(minute), run(value, passed=passed, minute=minute))
     assert history(tmp_path)["fell"].to_list() == [[], ["quality"], ["quality"], []]
+
+
+def test_a_run_counts_as_approved_by_its_record_or_by_its_folder(tmp_path: Path) -> None:
+    save(tmp_path / "out" / "a", run(0.8, minute=1), {"decision": {"action": "release"}})
+    save(tmp_path / "out" / "b", run(0.8, minute=2), {"decision": {"action": "confirm"}})
+    (tmp_path / "out" / "approved").symlink_to(save(tmp_path / "elsewhere", run(0.8, minute=3)))
+    assert history(tmp_path / "out")["approved"].to_list() == [True, False, True]
 
 
 def test_an_empty_history_keeps_its_columns_and_a_broken_record_is_named(tmp_path: Path) -> None:

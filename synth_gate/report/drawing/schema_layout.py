@@ -10,7 +10,7 @@ from synth_gate.model.figures import Edge, Graph, Node
 from synth_gate.report.drawing.canvas import Box, Point
 from synth_gate.report.drawing.theme import FULL_WIDTH
 
-BOX_WIDTH, BOX_HEIGHT = 34.0, 10.0
+BOX_WIDTH, BOX_HEIGHT = 38.0, 10.0
 ROW_PITCH, MAX_HEIGHT = 25.0, 215.0
 LANE_WIDTH, LOOP = 4.0, 3.5
 SWEEPS = 6
