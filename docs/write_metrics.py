@@ -1,0 +1,46 @@
+"""Rewrite the reference part of metrics.md from the declarations in the code."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from synth_gate.evaluation.scoring import LABELS
+from synth_gate.metrics import DEFINITIONS
+from synth_gate.metrics.definition import Definition
+from synth_gate.model.bands import Scale
+
+PAGE = Path(__file__).with_name("metrics.md")
+MARK = "<!-- The rest is written by docs/write_metrics.py. -->\n"
+CAPS = {"poor": "decisive", "critical": "decisive when critical"}
+
+
+def bands(scale: Scale) -> str:
+    *inner, (last, anchor) = scale.ends.items()
+    if scale.direction == "target":
+        ranges = [f"{band} {2 * scale.optimum - end:g} to {end:g}" for band, end in inner]
+    else:
+        ranges = [f"{band} {'>' if scale.direction == 'higher' else '≤'} {end:g}" for band, end in inner]
+    return f"Bands: {', '.join(ranges)}, else {last}. Points run from {scale.optimum:g} to the anchor {anchor:g}."
+
+
+def entry(metric: Definition) -> Iterator[str]:
+    facts = [f"`{metric.key}`", f"weight {metric.weight:g}"]
+    facts += [CAPS[metric.caps]] if metric.caps else []
+    facts += ["needs a control set"] if metric.needs_control else []
+    yield from (f"### {metric.label}", " · ".join(facts), metric.formula)
+    if metric.points_are_percent:
+        yield "Its points are 100 times its value, clipped to 0 and 100."
+    else:
+        yield bands(metric.scale) if metric.scale else "It has no band."
+
+
+def page() -> str:
+    parts = []
+    for score, label in LABELS.items():
+        parts.append(f"## {label}")
+        parts += [part for metric in DEFINITIONS.values() if metric.score == score for part in entry(metric)]
+    introduction = PAGE.read_text(encoding="utf-8").partition(MARK)[0]
+    return "\n".join([introduction + MARK, "\n\n".join(parts), ""])
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8")
