@@ -1,3 +1,3 @@
-from synth_gate.cli import main
+from synth_gate.cli import command
 
-raise SystemExit(main())
+raise SystemExit(command())

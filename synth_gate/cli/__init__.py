@@ -1,6 +1,7 @@
 """The `synth-gate` command."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -12,6 +13,13 @@ from traceback import extract_tb
 from synth_gate.cli import commands
 from synth_gate.cli.common import NO_VERDICT
 from synth_gate.model.errors import InputError
+
+
+def command() -> int:
+    """The entry point of the process."""
+    # Full collections walk the many long-lived objects of numba and Dagster, mostly while they are imported.
+    gc.set_threshold(200_000, 50, 50)
+    return main()
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -48,8 +56,8 @@ def _parser() -> argparse.ArgumentParser:
     )
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for _, name, _ in iter_modules(commands.__path__):
-        command = import_module(f"{commands.__name__}.{name}")
-        subparser = subparsers.add_parser(name, help=command.__doc__, description=command.__doc__)
-        command.add_arguments(subparser)
-        subparser.set_defaults(run=command.run)
+        module = import_module(f"{commands.__name__}.{name}")
+        subparser = subparsers.add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.add_arguments(subparser)
+        subparser.set_defaults(run=module.run)
     return parser
