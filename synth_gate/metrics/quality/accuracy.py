@@ -55,7 +55,7 @@ ACCURACY = Definition(
     "the control set's accuracy, with its error scaled to the synthetic table's size; without a control set, "
     "or where that lies outside the range, it is the mean of the deals. `detail.control` is not scaled.",
     scale=higher(excellent=0.97, good=0.935, fair=0.87, poor=0.75, critical=0.45),
-    weight=2,
+    weight=1,
 )
 JENSEN_SHANNON = Definition(
     key="jensen_shannon",
@@ -91,11 +91,9 @@ def divergences(p: Floats, q: Floats, groups: Ints) -> tuple[Floats, Floats]:
 
 def measure(comparison: Comparison) -> GroupResult:
     chosen = comparison.combinations
-    tables = [
-        t.head(BINNED_ROWS).values for t in (comparison.real, comparison.synthetic, comparison.control) if t
-    ]
-    bins = [decile_bins(axis, values) for axis, values in zip(comparison.axes, tables[0], strict=True)]
-    codes = [np.stack([b.codes(values) for b, values in zip(bins, table, strict=True)]) for table in tables]
+    tables = [t.head(BINNED_ROWS) for t in (comparison.real, comparison.synthetic, comparison.control) if t]
+    bins = [decile_bins(axis, tables[0].column(position)) for position, axis in enumerate(comparison.axes)]
+    codes = [np.stack([own.codes(table.column(at)) for at, own in enumerate(bins)]) for table in tables]
     subsets = zip(ORDERS, (np.arange(len(bins))[:, None], chosen.pairs, chosen.triples), strict=True)
     orders = {name: _order(codes, subset, comparison.rng("bins")) for name, subset in subsets if len(subset)}
     metrics = [_accuracy(comparison, ACCURACY, list(orders.values())[:2])]

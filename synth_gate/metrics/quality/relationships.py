@@ -30,7 +30,7 @@ RELATIONSHIPS_KEPT = Definition(
     "count on those is tried on thirds, then on halves. Not applicable with no such pair, or when the other "
     "real rows keep less than 0.25.",
     scale=higher(excellent=0.85, good=0.7, fair=0.5, poor=0.25, critical=0),
-    weight=3,
+    weight=4,
     caps="poor",
 )
 

@@ -50,8 +50,8 @@ class Shape(NamedTuple):
 
 
 def measure(comparison: Comparison) -> GroupResult:
-    samples = zip(*(t.head(MAX_ROWS).values for t in (comparison.real, comparison.synthetic)), strict=True)
-    shapes = [_shape(comparison, position, *sides) for position, sides in enumerate(samples)]
+    real, synthetic = comparison.real.head(MAX_ROWS), comparison.synthetic.head(MAX_ROWS)
+    shapes = [_shape(comparison, at, real.column(at), synthetic.column(at)) for at in range(len(real.axes))]
     shapes.sort(key=lambda shape: _severity(shape.gap) if shape.gap else (False, -1), reverse=True)
     gaps = {shape.axis.name: shape.gap for shape in shapes if shape.gap}
     texts = []

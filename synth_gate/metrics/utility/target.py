@@ -63,7 +63,7 @@ def _categorical_columns(comparison: Comparison) -> list[int]:
 def _suits(comparison: Comparison, column: int) -> bool:
     """Whether the column has enough rows outside its commonest class, and no other column gives it away."""
     codes = comparison.real_codes[:, :SCREENED_ROWS]
-    values = comparison.real.head(SCREENED_ROWS).values
+    sample = comparison.real.head(SCREENED_ROWS)
     filled = np.flatnonzero(codes[column] != NULL)
     if _blind_errors(codes[column, filled]) < MIN_MINORITY_ROWS:
         return False
@@ -73,9 +73,9 @@ def _suits(comparison: Comparison, column: int) -> bool:
     counts = count_cells(codes, np.column_stack([np.full(len(others), column), others]))
     others = others[np.abs(dependence(counts)).sum(axis=1) > 2 * shuffled_strength(counts, codes.shape[1])]
     return not any(
-        _recodes(codes[column, filled], values[other, filled])
+        _recodes(codes[column, filled], sample.column(other)[filled])
         # A flag for one of the column's classes gives that class away.
-        or (len(comparison.axes[other].labels) == 2 and _recodes(codes[other], values[column]))
+        or (len(comparison.axes[other].labels) == 2 and _recodes(codes[other], sample.column(column)))
         for other in others
     )
 

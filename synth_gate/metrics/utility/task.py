@@ -13,7 +13,6 @@ from synth_gate.space.bins import KEPT
 from synth_gate.space.encoding import Encoded
 
 MAX_CLASSES = 30
-SEARCHED_ROWS = 100_000
 
 
 class Rows(NamedTuple):
@@ -37,12 +36,11 @@ class Task:
 
     def rows(self, table: Encoded, limit: int) -> Rows:
         """The first rows that have a target. A class that the real table lacks is none."""
-        values = table.head(max(limit, SEARCHED_ROWS)).values
-        target = values[self.column]
+        target = table.column(self.column)
         usable = target < len(table.axes[self.column].labels) if self.classes else ~np.isnan(target)
         rows = np.flatnonzero(usable)[:limit]
         target = np.minimum(target[rows], self.classes - 1) if self.classes else target[rows]
-        return Rows(values[np.ix_(self.inputs, rows)].T, target)
+        return Rows(table.take(rows).values[self.inputs].T, target)
 
 
 def choose_task(comparison: Comparison) -> Task | str:
