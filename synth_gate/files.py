@@ -39,9 +39,12 @@ def locked(folder: Path) -> Iterator[None]:
     """Wait until no other process on this machine is changing `folder`."""
     from filelock import FileLock
 
-    # The lock lies outside the folder, which people share, and another user's lock file could not be opened.
-    subject = os.fsencode(f"{os.path.expanduser('~')} {folder.resolve()}")  # noqa: PTH111
-    name = f"synth-gate-{hashlib.sha256(subject).hexdigest()[:24]}.lock"
+    # Locks lie outside the folder, which people share. Each user has 256 at most, which folders take by lot.
+    user, place = (
+        hashlib.sha256(os.fsencode(path)).hexdigest()
+        for path in (os.path.expanduser("~"), folder.resolve())  # noqa: PTH111
+    )
+    name = f"synth-gate-{user[:12]}-{place[:2]}.lock"
     with writing(folder), FileLock(Path(tempfile.gettempdir(), name)):
         yield
 
