@@ -36,7 +36,7 @@ class Retrain(Settings, frozen=True):
     """The retraining loop. `more_epochs` multiplies epochs, by the band of the worst score that failed."""
 
     algorithms: Annotated[tuple[Algorithm, ...], Meta(min_length=1)] = (
-        Algorithm("neural", epochs=8, max_epochs=128),
+        Algorithm("neural", epochs=8, max_epochs=128, private=({"hidden_units": 24, "weight_decay": 1000},)),
         Algorithm("trees", options={"min_leaf": 50}, private=({"min_leaf": 200},)),
     )
     more_epochs: dict[ScoreBand, Factor] = {}

@@ -20,7 +20,8 @@ def typed_frame(raw: RawTable, columns: list[Column], day_first: bool | None) ->
     numbers and dates that it holds as text are spelt in the one way that needs no config to read.
     """
     typed = {column.name: raw.column(column.name) for column in columns}
-    all_text = all(cells.dtype == pl.String for cells in typed.values())
+    # Where the config says that commas mark decimals, no spelling reads the same with and without it.
+    retype = raw.decimal_comma or all(cells.dtype == pl.String for cells in typed.values())
     for column in columns:
         cells = typed[column.name]
         if not isinstance(cells.dtype, pl.String | pl.Categorical):
@@ -28,8 +29,8 @@ def typed_frame(raw: RawTable, columns: list[Column], day_first: bool | None) ->
         if column.kind in ("numeric", "date"):
             alone = replace(raw, data=pl.DataFrame({column.name: cells}))
             values = _narrowed(conform(alone, [column], day_first).column(column.name), cells, column.kind)
-            typed[column.name] = values if all_text else values.cast(pl.String).cast(cells.dtype)
-        elif all_text and column.kind in ("categorical", "key"):
+            typed[column.name] = values if retype else values.cast(pl.String).cast(cells.dtype)
+        elif retype and column.kind in ("categorical", "key"):
             typed[column.name] = _labels(as_text(cells))
     return pl.DataFrame(typed)
 

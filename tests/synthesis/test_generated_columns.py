@@ -171,3 +171,9 @@ def test_no_rows_can_be_asked_for(make):
     table, kinds = every_dtype()
     names = ["numeric 5", "date 0", "categorical 0", "key 1"]
     assert synthesize(table[names], {n: kinds[n] for n in names}, 0, make).equals(table[names].clear())
+
+
+def test_nulls_in_a_category_stay_null_beside_common_and_rare_labels():
+    for rare in ([], ["z"]):
+        synthetic = one_column(["a"] * 100 + [None] * 100 + rare, "categorical", 2000)
+        assert synthetic.null_count() == pytest.approx(1000, abs=80)

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from synthesis_samples import link, one_column, related, shop
+from synthesis_samples import link, one_column, related, shop, synthesize
 
 
 def shared(real, synthetic):
@@ -88,6 +88,17 @@ def test_keys_are_fresh_and_unique(real):
 def test_a_key_that_repeats_repeats_as_often():
     synthetic = one_column(np.repeat(np.arange(200), 3), "key")
     assert synthetic.unique_counts().to_list() == [3] * 200
+
+
+@pytest.mark.parametrize("further", ["customer_id", "weight"])
+def test_a_number_that_a_join_repeats_is_still_rare(further):
+    rng = np.random.default_rng(0)
+    real = pl.DataFrame({"salary": rng.normal(size=200), "height": rng.normal(size=200), further: range(200)})
+    real = pl.concat([real] * 6)
+    kinds = {"salary": "numeric", "height": "numeric", further: "numeric"}
+    if further == "customer_id":
+        real, kinds = real.with_columns(height=rng.normal(size=1200)), kinds | {further: "key"}
+    assert not shared(real["salary"], synthesize(real, kinds)["salary"])
 
 
 def test_a_value_on_many_rows_of_one_person_is_still_rare():
