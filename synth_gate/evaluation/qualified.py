@@ -1,5 +1,6 @@
 """Say which of several tables each part of a result belongs to."""
 
+import re
 from collections.abc import Mapping
 
 from msgspec.structs import replace
@@ -52,8 +53,13 @@ def _stack(parts: Mapping[str, Table]) -> Table:
     if {"within noise", "distance"} <= set(headings):
         noise, distance = (1 + headings.index(heading) for heading in ("within noise", "distance"))
         rows.sort(key=lambda row: (bool(row[0][noise]), -float(row[0][distance] or 0)))
-    captions = {name: part.caption for name, part in parts.items()}
-    caption = next(iter(captions.values()))
-    if len(set(captions.values())) > 1:
-        caption = " ".join(in_table(name, text) for name, text in captions.items())
+    caption = _caption({name: part.caption for name, part in parts.items()})
     return Table(["table", *headings], [cells for cells, _ in rows], [bands for _, bands in rows], caption)
+
+
+def _caption(captions: Mapping[str, str]) -> str:
+    """What only some tables say, under their names, and then once what all of them say."""
+    sentences = {name: re.split(r"(?<=\.) (?=[A-Z])(?![^“]*”)", text) for name, text in captions.items()}
+    shared = [s for s in next(iter(sentences.values())) if all(s in own for own in sentences.values())]
+    own = {name: " ".join(s for s in said if s not in shared) for name, said in sentences.items()}
+    return " ".join([*(in_table(name, text) for name, text in own.items() if text), *shared])

@@ -35,7 +35,8 @@ SWAPS = 24
 MAX_PAIRS = 100
 SCREENED_ROWS = 5000
 # In standard deviations of the strength that swapped parents give.
-CLEARLY = 4.5
+CLEARLY, BEYOND_DOUBT = 4.5, 6.0
+STRONG = 0.25
 LEAST_REFERENCE = 0.25
 
 
@@ -91,8 +92,11 @@ def _related_pairs(real: Joined, rng: np.random.Generator) -> Ints:
         pairs = pairs[np.sort(np.argsort(-excess, kind="stable")[:MAX_PAIRS])]
     strength, swapped = _strength(real.dependence(pairs)), _swapped(real, pairs, rng)
     dealt = np.mean([_strength(real.dealt(rng).dependence(pairs)) for _ in range(4)], axis=0)
-    chance = np.maximum(3 * dealt, swapped.mean(axis=0) + CLEARLY * swapped.std(axis=0, ddof=1))
-    return np.asarray(pairs[strength > chance + 1e-9])
+    excess, spread = strength - swapped.mean(axis=0) - 1e-9, swapped.std(axis=0, ddof=1)
+    related = (strength > 3 * dealt) & (excess > CLEARLY * spread)
+    # On few rows chance alone gives over a third of the largest w, so no pair could be three times that.
+    related |= (excess > STRONG) & (excess > BEYOND_DOUBT * spread)
+    return np.asarray(pairs[related])
 
 
 def _by_cells(real: Joined, synthetic: Joined, pairs: Ints, rng: np.random.Generator) -> Kept | None:

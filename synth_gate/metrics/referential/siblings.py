@@ -52,6 +52,8 @@ def with_family_noise(
                 comparison, metric, definition, [t.value for t in tried if t.value is not None]
             )
         result.metrics[position] = metric
+        if not _is_doubtful(metric):
+            result.findings = [finding for finding in result.findings if finding.source != metric.key]
     return result
 
 

@@ -38,12 +38,13 @@ PAIRS_AT_ONCE = 2_000_000
 
 def measure(comparison: Comparison) -> GroupResult:
     cells = [_cells(comparison, column) for column in comparison.columns if column.kind != "key"]
-    cells = [(real, synthetic) for real, synthetic in cells if np.ptp(real) > 1]
+    # A value that every row holds tells nothing, unless the rows are so few that it is rare.
+    cells = [(real, other) for real, other in cells if np.ptp(real) > 1 or len(real) < RARE_BELOW]
     if not cells:
         return GroupResult([SMALL_TABLE_COPIES.not_applicable("The real rows differ only in their keys.")])
     real, synthetic = (np.array(side) for side in zip(*cells, strict=True))
     rows, offered = real.shape[1], synthetic.shape[1]
-    weights = np.array([-np.log(_agreeing(column) / rows) for column in real])
+    weights = np.array([-np.log(_agreeing(column) / (rows + 1)) for column in real])
     copies = _alike(real, weights, synthetic)
     asked = np.sort(comparison.rng("small table").permutation(rows)[:BASELINE_ROWS])
     twins = _alike(real[:, asked], weights[:, asked], real).sum(axis=1) - 1
