@@ -25,7 +25,7 @@ def fit(features: Floats, categorical: Bools, target: Floats | Ints, classes: in
     widths = np.array([len(column) + 2 for column in cuts])
     grower = Grower(codes, widths, categorical, leaf_rows=min(40, max(5, len(target) // 20)))
     if not classes:
-        wanted, start = ((target - target.mean()) / target.std())[None], np.zeros(1)
+        wanted, start = ((target - target.mean()) / (target.std() or 1.0))[None], np.zeros(1)
     elif len(seen) == 2:
         wanted, start = target == seen[1:, None], np.log(counts[1:] / counts[0])
     else:
