@@ -37,7 +37,12 @@ FILES = {
 }
 # Parent file, child file, the parent's key and the child's.
 FAMILIES = {
-    "baseball-seasons, 2 tables": ("baseball-seasons/training-context.pqt", "baseball-seasons/training-target.pqt", "id", "players_id"),
+    "baseball-seasons, 2 tables": (
+        "baseball-seasons/training-context.pqt",
+        "baseball-seasons/training-target.pqt",
+        "id",
+        "players_id",
+    ),
     "cdnow, 2 tables": ("cdnow/users.csv.gz", "cdnow/purchases.csv.gz", "id", "users_id"),
 }
 

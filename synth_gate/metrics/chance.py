@@ -80,10 +80,9 @@ def beyond_chance(hits: float, events: float, hits_per_event: float, alpha: floa
 
 def hits_to_show(events: float, hits_per_event: float, alpha: float = LEAK_ALPHA) -> float:
     """How many hits a leak must add to those of chance to be `beyond_chance` about 19 times in 20."""
-    least = bisect_left(
-        range(2**40), True, key=lambda hits: beyond_chance(hits, events, hits_per_event, alpha)
-    )
     chance = events * hits_per_event
+    enough = range(int(2 * chance + 100 * (1 + hits_per_event)))
+    least = bisect_left(enough, True, key=lambda hits: beyond_chance(hits, events, hits_per_event, alpha))
     return float(least - chance + 1.645 * chance**0.5)
 
 

@@ -101,7 +101,9 @@ class _Test:
         items, same = np.count_nonzero(rare), np.count_nonzero(rare & (self.found == self.real))
         if items < ITEMS_TO_SHOW_A_COPY or same < 0.95 * items:
             return 0.0
-        by_design = np.count_nonzero([decoy[rare] == self.real[rare] for decoy in decoys]) / max(1, len(decoys))
+        by_design = np.count_nonzero([decoy[rare] == self.real[rare] for decoy in decoys]) / max(
+            1, len(decoys)
+        )
         return float(same - items / np.e) if by_design < items / 2 else 0.0
 
     def _of_class(self, times: int, share: float, decoys: list[Any], alpha: float) -> float:

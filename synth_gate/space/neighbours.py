@@ -17,7 +17,7 @@ from synth_gate.space.arrays import Bools, Floats, Ints
 from synth_gate.space.leaves import arrange, route
 from synth_gate.space.scans import LANES, TILE, find_nearest, find_within
 
-TASKS_PER_THREAD = 4
+TASKS_PER_THREAD, QUERIES_PER_TASK = 4, 16_384
 # From an exact search down to one that looks no further than the nearest leaf and those that hold the query.
 REACHES = (1.0, 0.5, 0.35, 0.25, 0.125, 2.0**-10)
 AT_HOME = 0.0
@@ -93,17 +93,23 @@ class Index:
     def _search(self, queries: Floats, k: int, caps: Floats | None, reach: float) -> tuple[Found, int]:
         """The neighbours, and the number of blocks that it took to find them."""
         queries, caps = self._prepare(queries, caps)
-        shape, leaves = (len(queries), k), self._leaves
-        found = Found(np.full(shape, np.inf, np.float32), np.full(shape, len(self), np.int32))
-        homes = self.homes(queries)
+        found = Found(np.empty((len(queries), k), np.float32), np.empty((len(queries), k), np.int32))
+        leaves = self._leaves._replace(boxes=self._leaves.boxes[:0]) if reach == AT_HOME else self._leaves
         # Queries of one leaf visit much the same others, so they go together.
+        homes = self.homes(queries)
         order = np.argsort(homes)
-        if reach == AT_HOME:
-            leaves = leaves._replace(boxes=leaves.boxes[:0])
-        work = _in_parallel(
-            len(queries), lambda part: find_nearest(queries, caps, *leaves, reach, homes, order[part], *found)
-        )
-        return found, sum(work)
+
+        def search(part: slice) -> int:
+            at = order[part]
+            distances, rows = (
+                np.full((len(at), k), np.inf, np.float32),
+                np.full((len(at), k), len(self), np.int32),
+            )
+            work = find_nearest(queries.take(at, axis=0), caps, *leaves, reach, homes[at], distances, rows)
+            found.distances[at], found.rows[at] = distances, rows
+            return work
+
+        return found, sum(_in_parallel(len(queries), search))
 
     def _prepare(self, queries: Floats, caps: Floats | None) -> tuple[Floats, Floats]:
         caps = np.ones(self.points.shape[1]) if caps is None else caps
@@ -123,7 +129,7 @@ def without_self(found: Found, rows: Ints) -> Found:
 
 def _in_parallel(count: int, work: Callable[[slice], Result]) -> list[Result]:
     threads = pl.thread_pool_size()
-    step = max(4 * TILE, -(-count // (threads * TASKS_PER_THREAD)))
+    step = min(max(4 * TILE, -(-count // (threads * TASKS_PER_THREAD))), QUERIES_PER_TASK)
     if count <= step:
         return [work(slice(count))]
     with ThreadPoolExecutor(threads) as pool:

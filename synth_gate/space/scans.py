@@ -102,21 +102,20 @@ def find_nearest(
     boxes: Floats,
     reach: float,
     homes: Ints,
-    order: Ints,
     distances: Floats,
     rows: Ints,
 ) -> int:
-    """Fill `distances` and `rows` for the queries in `order`, and return the number of blocks compared.
+    """Fill `distances` and `rows` and return the number of blocks compared.
 
     Without `boxes`, each query scans the leaf in `homes` and no other.
     """
     leaves, last, work = len(starts) - 1 if len(boxes) else 0, distances.shape[1] - 1, 0
     stride = len(boxes) * LANES
     bounds, scanned = np.empty(TILE * stride, np.float32), np.empty(LANES, np.float32)
-    for first in range(0, len(order), TILE):
-        count = min(TILE, len(order) - first)
+    for first in range(0, len(queries), TILE):
+        count = min(TILE, len(queries) - first)
         for lane in range(count):
-            query, least = order[first + lane], np.float32(3e38)
+            query, least = first + lane, np.float32(3e38)
             for block in range(len(boxes)):
                 nearer = _to_boxes(
                     queries, query, caps, boxes, block, least, bounds, lane * stride + block * LANES
@@ -130,7 +129,7 @@ def find_nearest(
         # Each query starts in its nearest leaf, which lets it skip most of the others.
         for visit in range(-1, leaves):
             for lane in range(count):
-                query, leaf = order[first + lane], visit
+                query, leaf = first + lane, visit
                 if visit < 0:
                     leaf = homes[query]
                 else:

@@ -12,8 +12,9 @@ from synth_gate.tables.kinds import RARE_BELOW
 
 # A count takes the rows whose nearest real row is at most this fraction as far as the second nearest...
 RATIOS = np.array([0, 0.03, 0.1, 0.2, 0.35, 0.5])
-# ...and whose second nearest lies beyond this percentile of the real rows' own.
-ISOLATION = np.array([0, 50, 90, 99])
+# ...and nearer by more than this percentile of the distance between real neighbours. That real row is then at
+# least so isolated, whatever noise the synthetic one carries.
+ISOLATION = np.array([0, 50, 80, 95, 99])
 # Each column's cap per unit of its entropy. Changed cells blunt the plain distance, in which a common flag
 # weighs as much as a birth date. The first cap forgives close numbers, and the second does not.
 CAP_PER_NAT = {"close_cells": 0.01, "equal_cells": 1e-9}
@@ -45,8 +46,9 @@ class View:
         self._caps, self._reach = caps, reach
         rows = np.arange(len(self._index))
         found = self._index.nearest_others(rows, 2, caps, reach)
-        seconds = found.distances[:, 1][np.isfinite(found.distances[:, 1])]
-        self._floors = np.percentile(seconds, ISOLATION[1:]) if len(seconds) else np.zeros(0)
+        apart = found.distances[np.isfinite(found.distances[:, 0]), 0]
+        # Distances tie often, and rounding must not part them.
+        self._floors = 0.999 * np.percentile(apart, ISOLATION[1:]) if len(apart) else np.zeros(0)
         # Left out in turn, each row of a repeated few meets the rest at 0, and their neighbour comes second.
         twins = np.repeat(rows, np.where((self._counts > 1) & (self._counts <= RARE_BELOW), self._counts, 0))
         exact = Close(np.zeros_like(twins), self._isolation(found.distances[twins, 0]), twins, twins)
@@ -71,7 +73,7 @@ class View:
         ratios = nearest_ratio(found.distances)
         queries = np.flatnonzero(ratios <= RATIOS[-1])
         queries = queries[counts[found.rows[queries, 0]] < RARE_BELOW]
-        isolation = self._isolation(found.distances[queries, 1])
+        isolation = self._isolation(found.distances[queries, 1] - found.distances[queries, 0])
         return Close(np.searchsorted(RATIOS, ratios[queries]), isolation, queries, found.rows[queries, 0])
 
 

@@ -20,12 +20,12 @@ COPIED_ROWS = Definition(
     description="Share of synthetic rows that are copies or near copies of rare real rows, beyond chance.",
     formula="Counts of synthetic rows, each against what the real rows do to one another. Exact copies of "
     "rare real rows are counted on every row. Near copies are rows whose nearest real row is at most 0.03, "
-    "0.1, 0.2, 0.35 or 0.5 times as far as the second nearest, counted among all rows and again where that "
-    "second row lies beyond the real 50th, 90th and 99th percentile. They are counted under the usual "
-    "distance, and under two that weigh unequal cells by their column's entropy. A count is a leak when it "
-    "is at least twice chance and significant (0.00025 for exact copies, 0.0001 for near ones), or when "
-    "nearly no rare real row is missing from the synthetic table. The value is the excess over chance as a "
-    "share of synthetic rows, and 0 when no count is a leak.",
+    "0.1, 0.2, 0.35 or 0.5 times as far as the second nearest, counted among all rows and again where the "
+    "gap between the two exceeds the 50th, 80th, 95th and 99th percentile of the distance between real "
+    "neighbours. They are counted under the usual distance, and under two that weigh unequal cells by their "
+    "column's entropy. A count is a leak when it is at least twice chance and significant (0.00025 for exact "
+    "copies, 0.0001 for near ones), or when nearly no rare real row is missing from the synthetic table. The "
+    "value is the excess over chance as a share of synthetic rows, and 0 when no count is a leak.",
     scale=lower(excellent=0, poor=0.01, critical=0.5),
     weight=3,
     caps="poor",
@@ -51,7 +51,8 @@ def measure(searches: Searches) -> GroupResult:
     exact_share = exact * copies.sum() / max(1, np.count_nonzero(copies)) / len(synthetic)
     exact_share = max([exact_share, *(share for count, share in leaks if not count.ratio)])
     near_share = max((share for count, share in leaks if count.ratio), default=0.0)
-    smallest = smallest_leak(searches, overlap, near)
+    value = min(1.0, exact_share + near_share)
+    smallest = None if value else smallest_leak(searches, overlap, near)
     detail = {
         "exact_copies_of_rare_rows": copies.sum(),
         "rare_rows_copied_beyond_chance": round(exact),
@@ -70,13 +71,12 @@ def measure(searches: Searches) -> GroupResult:
             "rows": count.rows,
             "by_chance": count.chance,
         }
-    value = min(1.0, exact_share + near_share)
     return GroupResult(
         metrics=[
             COPIED_ROWS.measured(value, noise=Noise(0.0, 0.0, 0.0), detail=detail),
             _exact_match(overlap, len(synthetic)),
         ],
-        findings=[] if value else [finding(smallest, COPIED_ROWS.key)],
+        findings=[finding(smallest, COPIED_ROWS.key)] if smallest else [],
         sample_sizes={"leak_search": len(searches.synthetic_points)},
     )
 

@@ -1,0 +1,121 @@
+import numpy as np
+import polars as pl
+import pytest
+from privacy_tables import copied, jittered, mixed_in, narrow, people, searches
+
+from synth_gate.metrics.privacy import closeness, copies, region
+
+REAL, FRESH = people(3000, 0), people(3000, 1)
+
+
+def test_fresh_rows_show_none_and_the_smallest_leak_is_stated():
+    result = copies.measure(searches(REAL, FRESH))
+    metric, smallest = result.metrics[0], result.metrics[0].detail["smallest_leak_seen"]
+    assert (metric.value, metric.band, metric.reference) == (0, "excellent", 0)
+    # No row repeats on either side, so 12 copies have the chance 2⁻¹².
+    assert smallest["verbatim"] == 12
+    near = max(smallest["jittered"], smallest["one_cell_changed"])
+    assert f"about 12 rows copied verbatim, or {near} with" in result.findings[0].text
+    assert copied(REAL, mixed_in(REAL[:12], FRESH)).value > 0
+    assert copied(REAL, mixed_in(REAL[:11], FRESH)).value == 0
+    assert copied(REAL, mixed_in(jittered(REAL[: smallest["jittered"]], REAL), FRESH)).value > 0
+
+
+def test_a_table_of_common_rows_says_that_it_can_show_no_leak():
+    result = copies.measure(searches(narrow(2000, 0, 3), narrow(2000, 1, 3)))
+    assert result.metrics[0].detail["smallest_leak_seen"] == {"verbatim": None, "one_cell_changed": None}
+    assert "could not have seen" in result.findings[0].text
+
+
+@pytest.mark.parametrize(("rows", "band"), [(24, "poor"), (300, "critical"), (3000, "critical")])
+def test_the_value_is_the_share_of_verbatim_rows(rows, band):
+    result = copies.measure(searches(REAL, mixed_in(REAL[:rows], FRESH)))
+    assert [metric.value for metric in result.metrics] == pytest.approx([rows / 3000] * 2)
+    assert result.metrics[0].band == band
+
+
+def test_exact_match_is_read_against_the_real_rows_own_repeats():
+    real = pl.DataFrame({"x": np.append(np.arange(80.0), np.arange(20.0)) + 0.5})
+    synthetic = pl.DataFrame({"x": np.arange(50.0, 150.0) + 0.5})
+    metric = copies.measure(searches(real, synthetic)).metrics[1]
+    assert (metric.value, metric.reference, metric.detail) == (0.3, 0.4, {"rows": 30, "of": 100})
+
+
+def test_jittered_rows_are_near_copies():
+    metric = copied(REAL, mixed_in(jittered(REAL[:90], REAL), FRESH))
+    assert metric.value == pytest.approx(0.03, abs=0.012)
+    assert metric.detail["exact_share"] == 0
+
+
+@pytest.mark.parametrize("change", [pl.lit("z").alias("job"), pl.lit(None, pl.Float64).alias("income")])
+def test_a_changed_or_nulled_cell_hides_no_copy(change):
+    metric = copied(REAL, mixed_in(REAL[:60].with_columns(change), FRESH))
+    assert metric.value == pytest.approx(0.02, abs=0.008)
+    assert metric.detail["largest_count"]["view"] != "distance"
+
+
+def test_a_few_isolated_rows_show_where_common_ones_have_near_twins():
+    def with_twins(seed):
+        base = people(1500, seed)
+        return pl.concat(
+            [base, jittered(base, base), people(30, seed + 1).with_columns(pl.col(pl.Float64) * 9)]
+        )
+
+    real = with_twins(10)
+    metric = copied(real, mixed_in(jittered(real.tail(30), REAL), people(3000, 12)))
+    assert metric.detail["largest_count"]["isolation_percentile"] >= 50
+
+
+@pytest.mark.parametrize("leak", [REAL[:15], jittered(REAL[:60], REAL)], ids=["verbatim", "jittered"])
+def test_a_table_ten_times_larger_does_not_dilute_a_leak(leak):
+    larger = people(30_000, 2)
+    assert copied(REAL, larger).value == 0
+    assert copied(REAL, mixed_in(leak, larger)).value > 0
+
+
+@pytest.mark.parametrize("times", [2, 7])
+def test_a_join_that_repeats_every_real_row_hides_no_copy(times):
+    real = pl.concat([REAL[:800], REAL[:40]] * times)
+    assert copied(real, REAL[:800]).value > 0.9
+    assert copied(real, jittered(REAL[:800], REAL)).value > 0.8
+    assert copied(real, FRESH).value == 0
+
+
+@pytest.mark.parametrize("values", [6, 12])
+def test_a_whole_copy_of_a_narrow_table_fails_and_fresh_rows_pass(values):
+    real = narrow(3000, 0, values)
+    assert copied(real, real).value > 0
+    assert [copied(real, narrow(3000, seed, values)).value for seed in (1, 2, 3)] == [0, 0, 0]
+
+
+def test_a_balanced_design_is_no_join():
+    grid = pl.DataFrame(
+        {name: [f"v{v}" for v in at.ravel()] for name, at in zip("abc", np.indices((4, 4, 4)), strict=True)}
+    )
+    real = pl.concat([grid] * 10)
+    assert copied(real, real).value == 0
+
+
+def test_smooth_numbers_beside_a_grid_are_no_near_copies():
+    def grid(seed):
+        return pl.DataFrame(np.random.default_rng(seed).normal(0, 6, (3000, 3)).round())
+
+    real = grid(0)
+    assert copied(real, jittered(grid(1), real, 0.002)).value == 0
+
+
+def test_the_linear_search_of_large_tables_finds_near_copies_and_no_others(monkeypatch):
+    monkeypatch.setattr(closeness, "CELLS", 1)
+    assert copied(REAL, FRESH).value == 0
+    assert copied(REAL, mixed_in(jittered(REAL[:90], REAL), FRESH)).value > 0.015
+
+
+def test_a_region_of_a_huge_table_keeps_the_rate_and_every_verbatim_row_is_still_read(monkeypatch):
+    monkeypatch.setattr(region, "WHOLE_ROWS", 3000)
+    monkeypatch.setattr(region, "WHOLE_CELLS", 0)
+    real, fresh = people(20_000, 3), people(20_000, 4)
+    near = copied(real, mixed_in(jittered(real[:4000], real), fresh))
+    assert near.detail["rows_searched"] < 4000
+    assert near.value == pytest.approx(0.2, abs=0.05)
+    assert copied(real, mixed_in(real[:20], fresh)).detail["rare_rows_copied_beyond_chance"] == 20
+    assert copied(real, fresh).value == 0

@@ -1,0 +1,114 @@
+import json
+
+import numpy as np
+import polars as pl
+import pytest
+from privacy_tables import people
+
+from synth_gate import InputError
+from synth_gate.cli import main
+from synth_gate.evaluation.drill import drill
+from synth_gate.evaluation.drill.cases import CASES
+from synth_gate.evaluation.drill.deal import deal
+from synth_gate.evaluation.drill.results import Trial, rate_of
+from synth_gate.evaluation.drill.scene import Scene
+from synth_gate.model.config import Config
+from synth_gate.tables.dataset import read_dataset
+
+KEYS = ["one_orphan", "children_dealt", "equal_families"]
+FEW_ROWS = ["some_verbatim", "some_jittered", "some_changed"]
+
+
+def test_every_fault_is_caught_and_fresh_rows_pass():
+    words = np.random.default_rng(0).choice([f"word{chr(97 + n)}" for n in range(26)], (3000, 8))
+    real = people(3000, 0).with_columns(note=pl.Series([" ".join(row) for row in words])).with_row_index("id")
+    result = drill(
+        real,
+        config={"target": "owner"},
+        trials=1,
+        rows=1000,
+        cases=[c.key for c in CASES if c.key not in FEW_ROWS],
+    )
+    assert result.rows == {"real": 1000, "synthetic": 1000, "control": 250}
+    assert [rate.case for rate in result.faults if not rate.failed] == []
+    assert [(rate.trials, rate.failed) for rate in result.false_alarms] == [(1, 0), (1, 0)]
+    assert result.rate("address_in_text").by_metric == {"sensitive_leakage": 1}
+    assert list(result.skipped) == KEYS
+
+
+def test_small_leaks_are_caught_at_full_size():
+    result = drill(people(22_500, 0), trials=2, cases=FEW_ROWS)
+    assert [rate.by_metric for rate in result.faults] == [{"copied_rows": 2}] * 3
+
+
+def test_faults_in_keys_are_caught():
+    rng, parents = np.random.default_rng(0), people(1500, 0).with_row_index("id")
+    owners = np.repeat(np.arange(1500), rng.geometric(0.35, 1500) - 1)
+    orders = pl.DataFrame(
+        {"person": owners, "total": parents["income"][owners] * rng.uniform(0.9, 1.1, len(owners))}
+    )
+    config = {
+        "tables": {"people": {"primary_key": "id"}},
+        "relationships": [{"child": "orders", "columns": "person", "parent": "people"}],
+    }
+    result = drill({"people": parents, "orders": orders}, config=config, trials=1, cases=["fresh", *KEYS])
+    for case, metric in zip(KEYS, ["orphan_rate", "cross_table_kept", "cardinality_distance"], strict=True):
+        assert metric in result.rate(case).by_metric
+    assert result.rate("fresh").failed == 0
+
+
+def test_a_leak_too_small_to_show_is_reported_as_missed():
+    rate = drill(people(300, 0), trials=1, cases=["some_verbatim"]).rate("some_verbatim")
+    assert (rate.trials, rate.failed, rate.interval) == (1, 0, (0, 0.975))
+
+
+@pytest.mark.parametrize(
+    ("case", "rows", "cells"),
+    [("some_verbatim", 4, 7), ("some_changed", 8, 6), ("isolated", 30, 7), ("some_jittered", 4, 3)],
+)
+def test_leaks_are_planted_as_their_labels_say(case, rows, cells):
+    scene = Scene(deal(read_dataset(people(900, 0), "real", Config()), 400, 0), 0)
+    planted = {c.key: c for c in CASES}[case].plant(scene, scene.rng(case)).frames[scene.table]
+    equal = (planted.to_numpy()[:, None] == scene.seen.to_numpy()).sum(axis=2).max(axis=1)
+    assert equal[:rows].tolist() == [cells] * rows
+    assert planted[rows:].equals(scene.fresh[scene.table][rows:])
+
+
+def test_the_parts_of_a_deal_share_no_row():
+    parts = deal(read_dataset(people(900, 0).with_row_index("id"), "real", Config()), 10_000, 0)
+    assert pl.concat([part.tables["table"].column("id") for part in parts]).sort().to_list() == list(
+        range(900)
+    )
+
+
+def test_rates_count_trials_and_metrics():
+    trials = [
+        Trial("a", 0, ["x", "y"], False),
+        Trial("a", 1, ["y"], False),
+        Trial("a", 2, [], True),
+        Trial("b", 0, ["z"], False),
+    ]
+    rate = rate_of("a", "A", "privacy", trials)
+    assert (rate.trials, rate.failed, rate.by_metric) == (3, 2, {"y": 2, "x": 1})
+    assert rate.interval == pytest.approx((0.0943, 0.9916), abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "message"),
+    [
+        (100, {}, "too few rows to drill"),
+        (300, {"trials": 0}, "at least 1 trial"),
+        (300, {"cases": ["x"]}, "no case 'x'"),
+    ],
+)
+def test_bad_input_gets_one_sentence(rows, options, message):
+    with pytest.raises(InputError, match=message):
+        drill(people(rows, 0), **options)
+
+
+def test_the_command_prints_the_rates_and_writes_the_trials(tmp_path, capsys):
+    people(300, 0).write_csv(tmp_path / "real.csv")
+    options = ["--trials", "2", "--seed", "7", "--case", "whole_copy", "--json", str(tmp_path / "drill.json")]
+    assert main(["drill", str(tmp_path / "real.csv"), *options]) == 0
+    assert "Whole copy 2/2 16% to 100% copied_rows 2" in " ".join(capsys.readouterr().out.split())
+    assert [trial["seed"] for trial in json.loads((tmp_path / "drill.json").read_text())["trials"]] == [7, 8]
