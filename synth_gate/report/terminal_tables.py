@@ -12,7 +12,6 @@ from synth_gate.report.overviews import Overview
 from synth_gate.report.terminal import STYLES, inert, notes_table
 
 MAX_COLUMN_WIDTH = 34
-MAX_HEADING_WIDTH = 12
 GAP = 2
 
 
@@ -28,10 +27,7 @@ def _tables(grid: Grid, width: int) -> Iterator[Table]:
     """As many tables as it takes to keep every number whole, each led by the first column."""
     columns = [[_cell(row[n]) for row in grid.rows] for n in range(len(grid.headings))]
     needed = [
-        min(
-            MAX_COLUMN_WIDTH,
-            max(min(MAX_HEADING_WIDTH, inert(heading).cell_len), *(c.cell_len for c in cells), 1),
-        )
+        min(MAX_COLUMN_WIDTH, max(text.cell_len for text in [*map(inert, heading.split(" ")), *cells]))
         for heading, cells in zip(grid.headings, columns, strict=True)
     ]
     for part in grid.parts([need + GAP for need in needed], width):
