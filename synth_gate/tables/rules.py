@@ -1,5 +1,6 @@
 """Read a declared rule, an SQL condition, on conformed rows."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -9,9 +10,14 @@ from synth_gate.model.errors import InputError
 from synth_gate.tables.cells import plain_spelling
 from synth_gate.tables.conform import Conformed
 
+# polars opens the file or URL of such a function while it parses.
+_TABLE_FUNCTION = re.compile(r"read_(csv|parquet|ipc|json)\b", re.IGNORECASE)
+
 
 def rule_columns(name: str, sql: str, real: Conformed) -> list[str]:
     """The columns that a rule reads."""
+    if _TABLE_FUNCTION.search(sql):
+        raise InputError(f"The rule {name!r} reads a file, and a rule may only read its table's columns.")
     with _blaming(name):
         columns = list(dict.fromkeys(pl.sql_expr(sql).meta.root_names()))
     if unknown := [column for column in columns if column not in real.names]:
