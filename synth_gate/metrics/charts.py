@@ -71,7 +71,7 @@ def histogram(
     # The nudge keeps 0.7 in its bin after a trip through float32.
     cuts = edges[1:-1] - 1e-4 * (edges[1] - edges[0])
     if dominant is not None:
-        edges, cuts = _with_own_bin(edges, cuts, dominant, filled)
+        edges, cuts = _with_own_bin(edges, cuts, dominant, np.append(filled, present(synthetic)))
     counts = [
         np.bincount(np.searchsorted(cuts, present(values)), minlength=len(cuts) + 1)
         for values in (real, synthetic)
@@ -90,14 +90,14 @@ def _dominant(values: Floats) -> float | None:
     return float(distinct[counts.argmax()]) if common else None
 
 
-def _with_own_bin(edges: Floats, cuts: Floats, value: float, real: Floats) -> tuple[Floats, Floats]:
+def _with_own_bin(edges: Floats, cuts: Floats, value: float, both: Floats) -> tuple[Floats, Floats]:
     """Edges to draw and cuts to count by, with a bin half a step wide that holds only `value`."""
-    bins = np.searchsorted(cuts, real)
-    if (real[bins == np.searchsorted(cuts, value)] == value).all():
+    bins = np.searchsorted(cuts, both)
+    if (both[bins == np.searchsorted(cuts, value)] == value).all():
         return edges, cuts
     step, start = edges[1] - edges[0], round(value, 4 - math.floor(math.log10(edges[1] - edges[0])))
     nudge, before, after = 1e-4 * step, edges[edges < start - step / 4], edges[edges > start + 0.75 * step]
-    if not len(before) and real.min() < value:
+    if not len(before) and both.min() < value:
         before = np.array([start - step])
     if not len(after):
         after = np.array([start + step])

@@ -67,6 +67,12 @@ def test_a_dominant_value_has_a_bin_of_its_own(dominant):
     assert sum(drawn.series[0].values) == pytest.approx(1)
 
 
+def test_a_dominant_value_that_was_blurred_shows_as_lost():
+    real = np.append(np.zeros(900), np.arange(1000.0, 2000, 10))
+    drawn = charts.histogram(real, np.where(real == 0, 1.0, real), "")
+    assert [series.values[:2] for series in drawn.series] == [[0.9, 0], [0, 0.9]]
+
+
 def test_a_pooled_period_of_dates_is_no_peak():
     days = np.repeat(np.arange(19_000.0, 19_015), [10] * 5 + [2] * 5 + [10] * 5) * SECONDS_PER_DAY
     drawn = charts.distribution(Axis("day", "date"), days, days)
