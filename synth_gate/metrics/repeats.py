@@ -96,7 +96,7 @@ class _Test:
         )
 
     def _mirrored(self, decoys: list[Any]) -> float:
-        """A whole copy has each rare item exactly as often. Whatever its frequency, chance does that 1 time in e."""
+        """A whole copy has each rare item exactly as often, which chance does at most 1 time in e."""
         rare = self.real < RARE_BELOW
         items, same = np.count_nonzero(rare), np.count_nonzero(rare & (self.found == self.real))
         if items < ITEMS_TO_SHOW_A_COPY or same < 0.95 * items:

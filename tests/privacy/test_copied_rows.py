@@ -104,6 +104,16 @@ def test_smooth_numbers_beside_a_grid_are_no_near_copies():
     assert copied(real, jittered(grid(1), real, 0.002)).value == 0
 
 
+def test_rows_that_are_unique_by_design_are_met_by_any_generator():
+    def sales(days, seed):
+        sold = np.random.default_rng(seed).poisson(2, len(days))
+        return pl.DataFrame({"day": pl.Series(days, dtype=pl.Int32).cast(pl.Date), "sold": sold})
+
+    real = sales(np.arange(2000), 0)
+    assert copied(real, sales(np.random.default_rng(1).integers(2000, size=2000), 2)).value == 0
+    assert copied(real, real).value > 0
+
+
 def test_the_linear_search_of_large_tables_finds_near_copies_and_no_others(monkeypatch):
     monkeypatch.setattr(closeness, "CELLS", 1)
     assert copied(REAL, FRESH).value == 0

@@ -12,9 +12,9 @@ from synth_gate.tables.kinds import RARE_BELOW
 
 # A count takes the rows whose nearest real row is at most this fraction as far as the second nearest...
 RATIOS = np.array([0, 0.03, 0.1, 0.2, 0.35, 0.5])
-# ...and nearer by more than this percentile of the distance between real neighbours. That real row is then at
+# ...and nearer by more than this percentile of the real rows' own second distances. That real row is then at
 # least so isolated, whatever noise the synthetic one carries.
-ISOLATION = np.array([0, 50, 80, 95, 99])
+ISOLATION = np.array([0, 25, 50, 75, 90, 99])
 # Each column's cap per unit of its entropy. Changed cells blunt the plain distance, in which a common flag
 # weighs as much as a birth date. The first cap forgives close numbers, and the second does not.
 CAP_PER_NAT = {"close_cells": 0.01, "equal_cells": 1e-9}
@@ -46,7 +46,7 @@ class View:
         self._caps, self._reach = caps, reach
         rows = np.arange(len(self._index))
         found = self._index.nearest_others(rows, 2, caps, reach)
-        apart = found.distances[np.isfinite(found.distances[:, 0]), 0]
+        apart = found.distances[np.isfinite(found.distances[:, 1]), 1]
         # Distances tie often, and rounding must not part them.
         self._floors = 0.999 * np.percentile(apart, ISOLATION[1:]) if len(apart) else np.zeros(0)
         # Left out in turn, each row of a repeated few meets the rest at 0, and their neighbour comes second.

@@ -18,14 +18,15 @@ COPIED_ROWS = Definition(
     score="privacy",
     label="Copied rows",
     description="Share of synthetic rows that are copies or near copies of rare real rows, beyond chance.",
-    formula="Counts of synthetic rows, each against what the real rows do to one another. Exact copies of "
-    "rare real rows are counted on every row. Near copies are rows whose nearest real row is at most 0.03, "
-    "0.1, 0.2, 0.35 or 0.5 times as far as the second nearest, counted among all rows and again where the "
-    "gap between the two exceeds the 50th, 80th, 95th and 99th percentile of the distance between real "
-    "neighbours. They are counted under the usual distance, and under two that weigh unequal cells by their "
-    "column's entropy. A count is a leak when it is at least twice chance and significant (0.00025 for exact "
-    "copies, 0.0001 for near ones), or when nearly no rare real row is missing from the synthetic table. The "
-    "value is the excess over chance as a share of synthetic rows, and 0 when no count is a leak.",
+    formula="Counts of synthetic rows, each against what the real rows do to one another and what the "
+    "synthetic rows do with their columns shuffled. Exact copies of rare real rows are counted on every row. "
+    "Near copies are rows whose nearest real row is at most 0.03, 0.1, 0.2, 0.35 or 0.5 times as far as the "
+    "second nearest, counted among all rows and again where the gap between the two exceeds the 25th, 50th, "
+    "75th, 90th and 99th percentile of the real rows' own second distances. They are counted under the usual "
+    "distance, and under two that weigh unequal cells by their column's entropy. A count is a leak when it "
+    "is at least twice chance and significant (0.00025 for exact copies, 0.0001 for near ones), or when "
+    "nearly no rare real row is missing from the synthetic table. The value is the excess over chance as a "
+    "share of synthetic rows, and 0 when no count is a leak.",
     scale=lower(excellent=0, poor=0.01, critical=0.5),
     weight=3,
     caps="poor",
@@ -49,8 +50,8 @@ def measure(searches: Searches) -> GroupResult:
     leaks = near.leaks()
     # One real row can be copied many times.
     exact_share = exact * copies.sum() / max(1, np.count_nonzero(copies)) / len(synthetic)
-    exact_share = max([exact_share, *(share for count, share in leaks if not count.ratio)])
-    near_share = max((share for count, share in leaks if count.ratio), default=0.0)
+    exact_share = max([exact_share, *(count.excess for count in leaks if not count.ratio)])
+    near_share = max((count.excess for count in leaks if count.ratio), default=0.0)
     value = min(1.0, exact_share + near_share)
     smallest = None if value else smallest_leak(searches, overlap, near)
     detail = {
@@ -63,7 +64,7 @@ def measure(searches: Searches) -> GroupResult:
         "smallest_leak_seen": smallest,
     }
     if leaks:
-        count, _ = max(leaks, key=lambda leak: leak[1])
+        count = max(leaks, key=lambda count: count.excess)
         detail["largest_count"] = {
             "view": count.view,
             "ratio": RATIOS[count.ratio],

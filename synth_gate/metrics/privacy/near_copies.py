@@ -1,7 +1,7 @@
 """Test the counts of close synthetic rows against chance."""
 
-from collections.abc import Iterator
-from itertools import product
+from collections.abc import Iterable, Iterator
+from itertools import islice, product
 from typing import NamedTuple
 
 import numpy as np
@@ -9,21 +9,23 @@ import numpy as np
 from synth_gate.metrics.chance import beyond_chance, hits_to_show
 from synth_gate.metrics.privacy.closeness import ISOLATION, RATIOS, VIEWS, Close, view
 from synth_gate.metrics.privacy.searches import Searches
-from synth_gate.space.arrays import Floats, Ints
+from synth_gate.space.arrays import Floats, Ints, stream
 from synth_gate.space.neighbours import Index
 
 # Per count. The counts overlap and each must be twice chance, so false alarms stay far below their sum.
 ALPHA = 1e-4
+DECOY_ALPHA = 1e-3
 MOST_BLOCKS = 10
 COUNTS = list(product(range(len(RATIOS)), range(len(ISOLATION))))
 
 
 class Count(NamedTuple):
-    """`rows` synthetic rows lie close to `originals` real ones. A close real pair is one of the `events`."""
+    """Of `asked` rows, `rows` lie close to `originals` real ones. `events` are close real pairs."""
 
     view: str
     ratio: int
     isolation: int
+    asked: int
     rows: int
     originals: int
     events: float
@@ -33,30 +35,32 @@ class Count(NamedTuple):
     def chance(self) -> float:
         return self.events * self.per_event
 
-    def beyond_chance(self, alpha: float) -> bool:
-        return beyond_chance(self.originals, self.events, self.per_event, alpha)
+    @property
+    def excess(self) -> float:
+        return (self.rows - self.chance) / self.asked
+
+    def beyond_chance(self) -> bool:
+        return beyond_chance(self.originals, self.events, self.per_event, ALPHA)
 
 
 class NearCopies:
     def __init__(self, searches: Searches) -> None:
-        self._points = searches.synthetic_points
+        self._points, self._seed = searches.synthetic_points, searches.real.seed
         self._real_rows = len(searches.real.points) // searches.real.joined
         self._views = {name: view(searches.real, name, len(self._points)) for name in VIEWS}
         self._close = {name: seen.search(self._points) for name, seen in self._views.items()}
         self._counts = list(self._count(len(self._points)))
         self._among: dict[str, list[Close]] = {}
+        self._decoys: dict[str, Close] = {}
         self._blocks: list[Index] = []
 
-    def leaks(self) -> list[tuple[Count, float]]:
-        """Each count that is a leak, with its excess as a share of synthetic rows."""
-        rows, found = len(self._points), [count for count in self._counts if count.beyond_chance(ALPHA)]
+    def leaks(self) -> list[Count]:
+        """The largest count of exact copies and the largest of near ones, of those that are leaks."""
+        found = self._largest(count for count in self._counts if count.beyond_chance())
         # A much larger table comes close to most real rows by chance, so a part of it is tested too.
-        if not found and rows > 1.5 * self._real_rows:
-            part = [count for count in self._count(self._real_rows) if count.beyond_chance(ALPHA)]
-            if part:
-                return [(count, (count.rows - count.chance) / self._real_rows) for count in part]
-        found = found or [count for count in self._counts if self._confirmed(count)]
-        return [(count, (count.rows - count.chance) / rows) for count in found]
+        if not found and len(self._points) > 1.5 * self._real_rows:
+            found = self._largest(count for count in self._count(self._real_rows) if count.beyond_chance())
+        return found or self._largest(count for count in self._counts if self._confirmed(count))
 
     def rows_to_show(self, probes: Floats) -> float:
         """How many synthetic rows like `probes` it takes for some count to be a leak; infinite if none do."""
@@ -81,8 +85,21 @@ class NearCopies:
                 )
                 twins += max(0.0, expected - exact / size - 2 * (2 * expected + exact / size**2) ** 0.5)
             yield Count(
-                name, ratio, isolation, len(originals), len(np.unique(originals)), twins / 2, 2 * size
+                name, ratio, isolation, rows, len(originals), len(np.unique(originals)), twins / 2, 2 * size
             )
+
+    def _largest(self, counts: Iterable[Count]) -> list[Count]:
+        ranked = sorted(counts, key=lambda count: -count.excess)
+        kinds = [count for count in ranked if not count.ratio], [count for count in ranked if count.ratio]
+        return [count for kind in kinds for count in islice(filter(self._beyond_decoys, kind), 1)]
+
+    def _beyond_decoys(self, count: Count) -> bool:
+        """Real rows that keep apart by design, as dates do, understate chance. Shuffled columns show it."""
+        if count.view not in self._decoys:
+            shuffled = stream(self._seed, "decoy points").permuted(self._points, axis=0)
+            self._decoys[count.view] = self._views[count.view].search(shuffled)
+        decoys = _originals(self._decoys[count.view], count.ratio, count.isolation, count.asked)
+        return beyond_chance(count.originals, len(np.unique(decoys)), 1, DECOY_ALPHA)
 
     def _confirmed(self, count: Count) -> bool:
         """Whether the count is a leak once the synthetic rows' own close pairs also tell what chance does.
