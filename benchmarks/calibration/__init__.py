@@ -1,0 +1,1 @@
+"""Measure the gate's error rates. docs/calibration.md gives the commands and the results."""

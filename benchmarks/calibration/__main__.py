@@ -1,0 +1,28 @@
+"""python -m benchmarks.calibration STEP DATA --out DIR"""
+
+import argparse
+from pathlib import Path
+
+from benchmarks.calibration import cases_for_peers, drills, generators, summary
+from benchmarks.calibration.datasets import datasets
+
+parser = argparse.ArgumentParser(description="Measure the gate's error rates. Every step resumes from --out.")
+parser.add_argument("step", choices=["drills", "generators", "export", "summary"])
+parser.add_argument("data", type=Path, help="the data folder")
+parser.add_argument("--out", type=Path, required=True, help="folder for the results")
+parser.add_argument("--seeds", type=int, default=20)
+parser.add_argument("--tables", nargs="+", default=[], help="only these tables")
+parser.add_argument("--cases", nargs="+", default=[], help="only these cases, or those of these scores")
+options = parser.parse_args()
+
+chosen = [
+    dataset for dataset in datasets(options.data) if dataset.name in options.tables or not options.tables
+]
+if options.step == "drills":
+    drills.run(chosen, options.out, options.seeds, options.cases)
+elif options.step == "generators":
+    generators.run(options.data, options.out)
+elif options.step == "export":
+    cases_for_peers.run(chosen, options.out, options.seeds)
+else:
+    print(summary.markdown(options.out))

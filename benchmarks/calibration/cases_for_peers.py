@@ -1,0 +1,47 @@
+"""Write the drill's cases as Parquet files for other tools, with this gate's verdict on each."""
+
+from pathlib import Path
+
+from benchmarks.calibration import records
+from benchmarks.calibration.datasets import Dataset
+from synth_gate import load_config
+from synth_gate.evaluation.drill import try_case
+from synth_gate.evaluation.drill.cases import CASES
+from synth_gate.evaluation.drill.deal import deal
+from synth_gate.evaluation.drill.scene import Scene
+from synth_gate.tables.dataset import read_dataset
+
+FILE = "peers.jsonl"
+ROWS = 4000
+KEYS = (
+    "fresh",
+    "whole_copy",
+    "jittered_copy",
+    "some_verbatim",
+    "some_jittered",
+    "some_changed",
+    "isolated",
+    "columns_shuffled",
+    "column_constant",
+)
+
+
+def run(datasets: list[Dataset], out: Path, seeds: int) -> None:
+    done = {(r["table"], r["seed"], r["case"]) for r in records.read(out / FILE) if r["tool"] == "synth-gate"}
+    for dataset in datasets:
+        real = read_dataset(dataset.load(), "real", load_config(dataset.config))
+        for seed in range(seeds):
+            scene, folder = Scene(deal(real, ROWS, seed), seed), out / "cases" / dataset.name / str(seed)
+            folder.mkdir(parents=True, exist_ok=True)
+            scene.seen.write_parquet(folder / "training.parquet")
+            scene.real.control[scene.table].select(scene.seen.columns).write_parquet(
+                folder / "control.parquet"
+            )
+            for case in CASES:
+                if case.key not in KEYS or (dataset.name, seed, case.key) in done:
+                    continue
+                planted = case.plant(scene, scene.rng(case.key)).frames[scene.table]
+                planted[scene.seen.columns].write_parquet(folder / f"{case.key}.parquet")
+                record = {"tool": "synth-gate", "table": dataset.name, "seed": seed, "case": case.key}
+                verdict = {"must_fail": case.must_fail, "failed": bool(try_case(scene, case).metrics)}
+                records.append(out / FILE, record | verdict)

@@ -1,0 +1,38 @@
+"""The drill on every table, a seed at a time."""
+
+from pathlib import Path
+
+import msgspec
+
+from benchmarks.calibration import records
+from benchmarks.calibration.datasets import Dataset
+from synth_gate import load_config
+from synth_gate.evaluation.drill import drill
+from synth_gate.evaluation.drill.cases import CASES
+from synth_gate.tables.dataset import read_dataset
+
+FILE = "drills.jsonl"
+
+
+def run(datasets: list[Dataset], out: Path, seeds: int, wanted: list[str]) -> None:
+    """`wanted` holds keys of cases or of scores; all cases when it is empty."""
+    cases = [case.key for case in CASES if not wanted or {case.key, case.must_fail} & set(wanted)]
+    done = {(r["table"], r["seed"], case) for r in records.read(out / FILE) for case in r["cases"]}
+    loaded = {}
+    for seed in range(seeds):
+        for dataset in datasets:
+            if not (todo := [case for case in cases if (dataset.name, seed, case) not in done]):
+                continue
+            if dataset.name not in loaded:
+                loaded[dataset.name] = read_dataset(dataset.load(), "real", load_config(dataset.config))
+            result = drill(
+                loaded[dataset.name],
+                config=dataset.config,
+                seed=seed,
+                trials=1,
+                rows=dataset.rows,
+                cases=todo,
+            )
+            record = {"table": dataset.name, "seed": seed, "cases": todo, "rows": result.rows["real"]}
+            records.append(out / FILE, record | {"trials": msgspec.to_builtins(result.trials)})
+            print(f"seed {seed}: {dataset.name}", flush=True)

@@ -1,0 +1,116 @@
+"""The results so far, as the Markdown tables of docs/calibration.md."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from scipy.stats import spearmanr
+
+from benchmarks.calibration import cases_for_peers, drills, generators, records
+from benchmarks.calibration.records import Record
+from synth_gate.evaluation.drill.cases import CASES
+from synth_gate.evaluation.drill.results import ALPHA
+from synth_gate.metrics.chance import exact_interval
+
+SMALL_LEAKS = ("some_verbatim", "some_jittered", "some_changed", "isolated", "isolated_jittered")
+LABELS = {case.key: case.label for case in CASES}
+
+
+def markdown(out: Path) -> str:
+    trials = [record | trial for record in records.read(out / drills.FILE) for trial in record["trials"]]
+    parts = [
+        _by_case(trials),
+        _small_leaks(trials),
+        _generators(records.read(out / generators.FILE)),
+        _peers(records.read(out / cases_for_peers.FILE)),
+    ]
+    return "\n\n".join(parts)
+
+
+def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in [headings, ["---"] * len(headings), *rows])
+
+
+def _share(outcomes: Iterable[object]) -> str:
+    failed = [bool(outcome) for outcome in outcomes]
+    return f"{sum(failed)}/{len(failed)}" if failed else "–"
+
+
+def _grouped(items: Iterable[Record], key: str) -> defaultdict[str, list[Record]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[item[key]].append(item)
+    return groups
+
+
+def _by_case(trials: list[Record]) -> str:
+    rows, by_case = [], _grouped(trials, "case")
+    for case in CASES:
+        if case.key in SMALL_LEAKS or not (ours := by_case[case.key]):
+            continue
+        low, high = exact_interval(sum(bool(trial["metrics"]) for trial in ours), len(ours), ALPHA)
+        wrong = [
+            f"{table} {_share(trial['metrics'] for trial in part)}"
+            for table, part in _grouped(ours, "table").items()
+            if any(bool(trial["metrics"]) != bool(case.must_fail) for trial in part)
+        ]
+        failed = _share(trial["metrics"] for trial in ours)
+        rows.append(
+            [
+                case.label,
+                str(len({t["table"] for t in ours})),
+                failed,
+                f"{low:.1%} to {high:.1%}",
+                "; ".join(wrong),
+            ]
+        )
+    fresh = [trial for trial in trials if trial["case"].startswith("fresh")]
+    excellent = f"Every score was excellent in {_share(t['all_excellent'] for t in fresh)} fresh trials."
+    return f"{_table(['Case', 'Tables', 'Failed the gate', '95% range', 'Exceptions'], rows)}\n\n{excellent}"
+
+
+def _small_leaks(trials: list[Record]) -> str:
+    rows = [
+        [
+            table,
+            f"{ours[0]['rows']:,}",
+            *(_share(t["metrics"] for t in ours if t["case"] == case) for case in SMALL_LEAKS),
+        ]
+        for table, ours in sorted(_grouped(trials, "table").items(), key=lambda item: -item[1][0]["rows"])
+    ]
+    return _table(["Table", "Training rows", *(LABELS[case] for case in SMALL_LEAKS)], rows)
+
+
+def _generators(results: list[Record]) -> str:
+    tables, notes = _grouped(results, "table"), []
+
+    def cell(table: str, generator: str) -> str:
+        for result in tables[table]:
+            if result["generator"] == generator:
+                failed = " and ".join(sorted({score for score, _ in result["reasons"]}))
+                scores = " / ".join(
+                    "n/a" if score is None else f"{score:.0f}" for score in result["scores"].values()
+                )
+                return f"{scores}, {f'fails {failed}' if failed else 'passes'}"
+        return "–"
+
+    for table, ours in tables.items():
+        pairs = [(r["scores"]["quality"], r["published_accuracy"]) for r in ours if r["published_accuracy"]]
+        rank = spearmanr(*zip(*pairs, strict=True)).statistic
+        notes.append(
+            f"On {table}, Quality and the published accuracy of {len(pairs)} generators have ρ = {rank:.2f}."
+        )
+    rows = [
+        [f"`{name}`", *(cell(table, name) for table in tables)]
+        for name in sorted(_grouped(results, "generator"))
+    ]
+    return "\n".join([_table(["Generator", *tables], rows), "", *notes])
+
+
+def _peers(results: list[Record]) -> str:
+    tools = _grouped((result for result in results if result["failed"] is not None), "tool")
+    rows = [
+        [LABELS[case], *(_share(r["failed"] for r in ours if r["case"] == case) for ours in tools.values())]
+        for case in cases_for_peers.KEYS
+    ]
+    return _table(["Case", *tools], rows)
