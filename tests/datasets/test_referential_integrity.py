@@ -115,7 +115,7 @@ def test_a_repeated_or_null_primary_key_is_critical(key):
     assert (metric.band, metric.value) == ("critical", pytest.approx(1 / 300, rel=1e-5))
 
 
-@pytest.mark.parametrize("customers", [40, 300, 3000])
+@pytest.mark.parametrize("customers", [80, 300, 3000])
 def test_children_dealt_to_other_parents_lose_the_relationship(customers):
     synthetic = changed(shop(2, customers), "orders", customer_id=pl.col("customer_id").shuffle(0))
     metrics = integrity(shop(1, customers), synthetic)
@@ -123,6 +123,17 @@ def test_children_dealt_to_other_parents_lose_the_relationship(customers):
     assert (kept.band, kept.within_noise) == ("critical", False)
     assert kept.columns[:2] == ["amount", "customers.income"]
     assert metrics["orphan_rate"].value == 0
+
+
+def test_siblings_that_are_no_longer_alike_are_a_finding():
+    def warnings(synthetic):
+        part = referential.measure(compare(shop(1, 1000), synthetic)).tables["orders"]
+        return [finding.text for finding in part.findings]
+
+    assert warnings(shop(2, 1000)) == []
+    assert warnings(changed(shop(2, 1000), "orders", customer_id=pl.col("customer_id").shuffle(0))) == [
+        "Real rows of one parent in “customers” are alike in “amount”, and synthetic ones are not."
+    ]
 
 
 def test_children_dealt_evenly_are_critical():

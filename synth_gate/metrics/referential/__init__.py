@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from synth_gate.metrics.comparisons import Comparisons
 from synth_gate.metrics.definition import DatasetResult, Definition, GroupResult, listed
-from synth_gate.metrics.referential import cardinality, cross_table, keys, overview
+from synth_gate.metrics.referential import cardinality, cross_table, keys, likeness, overview
 from synth_gate.model.config import Relationship
 from synth_gate.model.evaluation import Finding, Metric
 
@@ -28,7 +28,9 @@ def measure(comparisons: Comparisons) -> DatasetResult:
         own = {link: metrics for link, metrics in measured.items() if link.child == name}
         part = result.tables[name] = GroupResult()
         part.metrics = [_worst(definition, own) for definition in PER_RELATIONSHIP] if own else []
-        part.findings = [finding for link in own for finding in keys.findings(comparisons, link)]
+        part.findings = [
+            found for link in own for check in (keys, likeness) for found in check.findings(comparisons, link)
+        ]
         duplicates = keys.duplicates(comparisons, name)
         if duplicates and links:
             part.metrics.append(duplicates)

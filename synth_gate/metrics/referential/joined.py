@@ -84,7 +84,7 @@ def join(
     if len(linked) < 2 or link.child not in comparisons.tables or link.parent not in comparisons.tables:
         return None
     child, parent = comparisons.tables[link.child], comparisons.tables[link.parent]
-    own, theirs = _columns(child, link.columns), _columns(parent, link.references)
+    own, theirs = compared_columns(child, link.columns), compared_columns(parent, link.references)
     if not own or not theirs or (child.config.public and parent.config.public):
         return None
     rows = rng.choice(linked, min(len(linked), MAX_ROWS), replace=False)
@@ -93,19 +93,19 @@ def join(
     families = keys.families(link.child)[rows] if fixed else keys.families(link.parent)[distinct][parents]
     return Joined(
         names=[child.names[at] for at in own] + [f"{link.parent}.{parent.names[at]}" for at in theirs],
-        child=_codes(child, role, own, rows, own_bins),
-        parent=_codes(parent, role, theirs, distinct, own_bins),
+        child=binned(child, role, own, rows, own_bins),
+        parent=binned(parent, role, theirs, distinct, own_bins),
         parents=parents,
         families=np.unique(families, return_inverse=True)[1],
         fixed=fixed,
     )
 
 
-def _columns(table: Comparison, key: tuple[str, ...]) -> list[int]:
+def compared_columns(table: Comparison, key: tuple[str, ...]) -> list[int]:
     return [int(at) for at in table.varying if table.names[at] not in key][:MAX_COLUMNS]
 
 
-def _codes(table: Comparison, role: Role, columns: list[int], rows: Ints, own_bins: bool) -> Ints:
+def binned(table: Comparison, role: Role, columns: list[int], rows: Ints, own_bins: bool = False) -> Ints:
     source = table.real_table if role == "real" else table.synthetic_table
     codes = []
     for at in columns:

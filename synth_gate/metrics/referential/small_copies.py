@@ -18,9 +18,9 @@ SMALL_TABLE_COPIES = Definition(
     "A lookup table that is no secret can be declared public.",
     formula="Used under 50 rows, on every column but the keys. A cell weighs -log of the share of real "
     "rows that agree with it, numbers agreeing within 0.05σ. A synthetic row repeats a real one when they "
-    "agree on 70% of its weight. It is a leak when that weight rules out chance and no two real rows are "
-    "as alike, when such rows are significantly more than among the real rows, or when the table is the real "
-    "one or repeats nine in ten of its rare rows. The value is 0 otherwise.",
+    "agree on 70% of its weight. It is a leak when one agrees on 85% of a weight that rules out chance and "
+    "no two real rows repeat each other, when such rows are significantly more than among the real rows, "
+    "or when the table is the real one or repeats nine in ten of its rare rows. The value is 0 otherwise.",
     scale=lower(excellent=0, critical=1),
     weight=3,
     caps="poor",
@@ -29,6 +29,8 @@ SMALL_TABLE_COPIES = Definition(
 )
 
 AGREED_SHARE = 0.7
+# Related columns agree together, so one row alone must come closer to count as a leak.
+CLOSE_SHARE = 0.85
 TOLERANCE = 0.05
 # With so few rows a stricter level could never be reached, and the doubt goes against release.
 COUNT_ALPHA = 0.01
@@ -55,7 +57,7 @@ def measure(comparison: Comparison) -> GroupResult:
     telling = AGREED_SHARE * weights.sum(axis=0) > np.log(rows * offered / LEAK_ALPHA)
     rare_rows = float((twins < RARE_BELOW - 1).mean()) * rows
     leak = (
-        (not pairs and (rare & telling).any())
+        (not pairs and (rare & telling & _alike(real, weights, synthetic, CLOSE_SHARE).any(axis=1)).any())
         or beyond_chance(int(rare.sum()), pairs, 2 * offered / rows, COUNT_ALPHA)
         or (rare_rows >= rows / 2 and rare.sum() >= 0.9 * rare_rows)
     )
@@ -87,7 +89,7 @@ def _agreeing(values: Floats) -> Floats:
     )
 
 
-def _alike(real: Floats, weights: Floats, others: Floats) -> Bools:
+def _alike(real: Floats, weights: Floats, others: Floats, share: float = AGREED_SHARE) -> Bools:
     """Real rows × other rows: whether the other agrees on most of what tells the real one apart."""
     alike = np.zeros((real.shape[1], others.shape[1]), np.bool_)
     step = max(1, PAIRS_AT_ONCE // others.shape[1])
@@ -96,5 +98,5 @@ def _alike(real: Floats, weights: Floats, others: Floats) -> Bools:
         agreed = np.zeros(alike[part].shape)
         for values, weight, other in zip(real[:, part], weights[:, part], others, strict=True):
             agreed += weight[:, None] * (np.abs(values[:, None] - other) <= 1)
-        alike[part] = agreed >= AGREED_SHARE * weights[:, part].sum(axis=0)[:, None]
+        alike[part] = agreed >= share * weights[:, part].sum(axis=0)[:, None]
     return alike
