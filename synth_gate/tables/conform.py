@@ -83,7 +83,7 @@ class _Reader:
         self.conventions, self.real = conventions, real
         self.habits = real.habits if real else Habits()
         self.misfits: dict[str, pl.Series] = {}
-        self.notes: list[str] = []
+        self.notes = conventions.notes
 
     def read(self, cells: pl.Series, column: Column) -> pl.Series:
         name = column.name

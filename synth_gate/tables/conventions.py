@@ -18,6 +18,7 @@ class Conventions:
 
     def __init__(self, raw: RawTable, day_first: bool | None) -> None:
         self._raw, self._day_first = raw, day_first
+        self.notes: list[str] = []
 
     def numbers(self, cells: pl.Series) -> pl.Series:
         if not is_text(cells):
@@ -26,7 +27,7 @@ class Conventions:
         plain = text.cast(pl.Float64, strict=False)
         has_commas = plain.null_count() > text.null_count() and text.str.contains(",", literal=True).any()
         # Locales that group digits with points do not separate fields with commas, unless the config says so.
-        may_group = self._raw.separator not in (None, ",") or self._raw.decimal_comma
+        may_group = self._raw.separator != "," or self._raw.decimal_comma
         if not has_commas and not (may_group and text.str.contains(r"^\D*\d{1,3}\.\d{3}\D*$").any()):
             return as_numbers(plain if plain.null_count() == text.null_count() else text)
         # One clear cell with a point settles it, and spares a long column the full look.
@@ -37,6 +38,10 @@ class Conventions:
         if point.sum() != comma.sum() or either.is_empty():
             return as_numbers(text)
         if self._decimal_comma is not None:
+            if self._decimal_comma and not self._raw.decimal_comma:
+                self.notes.append(
+                    f"“{cells.name}” was read with decimal commas, like the table's other columns."
+                )
             return as_numbers(text, self._decimal_comma)
         if self._raw.separator in (None, ",") or (self._raw.separator != ";" and (either == ".").all()):
             return as_numbers(text)

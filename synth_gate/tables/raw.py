@@ -30,6 +30,10 @@ def gather(name: str, parts: Iterable[pl.Series], *, may_spill: bool = True) -> 
     """Stack the parts of each column, and stop at the first part that passes a limit."""
     shelf, text_bytes = Shelf(may_spill), 0
     for cells in parts:
+        if cells.name.startswith("^") and cells.name.endswith("$"):
+            raise InputError(
+                f"{name} has a column {cells.name!r}, which polars takes for a pattern; rename it."
+            )
         if cells.dtype == pl.String:
             text_bytes += (size := int(cells.estimated_size()))
             limits.check_limit(name, text_bytes, limits.MAX_TABLE_BYTES, "bytes of decompressed text")

@@ -19,6 +19,7 @@ MOMENT = datetime.datetime(2024, 1, 31, 18, 5)
         (["1 234,5", "1'000", "１２"], [1234.5, 1000, 12]),
         (["$1,200.50", "-$3", "($4.5)", "−5 €", "6%"], [1200.5, -3, -4.5, -5, 6]),
         (["12 kg", "7.5 kg", "9 lb"], [12, 7.5, None]),
+        (["200-", "1,5-"], [-200, -1.5]),
         (["1 year", "3 years"], [1, 3]),
         (["1.5", "2", "3 apples", "inf", "NaN"], [1.5, 2, None, None, None]),
         (["18:30", "6:30:15 PM", "12:00 AM", "18.30.00"], [66_600, 66_615, 0, 66_600]),
@@ -98,6 +99,8 @@ def both(real, synthetic, **settings):
         (["01234", "98101"], [1234, 5], ["01234", "5"]),
         ([0.99, 1.99], ["0,99", "1.990"], ["0.99", "1.99"]),
         (["é", "Male"], ["e\u0301 ", "MALE", "other"], ["é", "Male", "other"]),
+        ([2009, 2010], ["2.010", "2,009"], ["2010", "2009"]),
+        (["a b", "c"], ["a\xa0b"], ["a b"]),
         (["a", "A"], ["A", "a"], ["A", "a"]),
         (["a", "NA"], ["a", None], ["a", "NA"]),
         (["a", None], ["a", "NULL"], ["a", None]),
@@ -113,6 +116,10 @@ def test_categories_take_the_real_spelling(real, synthetic, expected):
 def test_keys_keep_every_digit_and_lose_a_float_writers_point():
     table = both([1], ["9007199254740993", "7.0", " 007", "NULL", "NA"], columns={"c": "key"})
     assert table.column("c").to_list() == ["9007199254740993", "7", "007", None, None]
+
+
+def test_keys_lose_a_spreadsheets_thousands_commas():
+    assert both([1], ["526,301,100", "12"], columns={"c": "key"}).column("c").to_list() == ["526301100", "12"]
 
 
 def test_a_recurring_word_is_missing_on_both_sides_and_any_other_is_a_misfit():

@@ -32,6 +32,7 @@ def read(tmp_path):
         ("a;b\n1,5;2,5\n3,5;4,5\n", [("1,5", "2,5"), ("3,5", "4,5")]),
         ('a\tb\n1\t"Hi" she said\n2\tx\n', [("1", '"Hi" she said'), ("2", "x")]),
         (",,a,b\nw,x,y,z\n", [("w", "x", "y", "z")]),
+        ("```csv\na,b\n1,x\n```\n", [("1", "x")]),
         ("a,b\n#1,x\n", [("#1", "x")]),
     ],
 )
@@ -47,6 +48,7 @@ def test_cells_are_read_as_written(read, monkeypatch, block, content, rows):
         (f"Exported,today\nBy,me\n\na,b,c\n{BODY}", "Lines above the header were skipped: 3."),
         (f",Sizes,\na,b,c\n{BODY}", "Lines above the header were skipped: 1."),
         (f"a,b,c\n,kg,m\n{BODY}", "A row of units below the header was skipped."),
+        (f"a,b,c\n,-,-\n{BODY}", "A row of units below the header was skipped."),
         (f"a,b,c\n{BODY}Total,28,32\n", "A row of totals below the table was skipped."),
         (f"a,b,c\n{BODY},,\n,,\n", "Empty rows were skipped: 2."),
         (f"a,b,c\n{BODY}a,b,c\n", "Rows that repeat the header were skipped: 1."),
@@ -87,6 +89,7 @@ def test_years_are_fair_column_names(read):
         (f"a,b,c\n{BODY}secret,1,2,3\n{BODY}", "4 fields on line 10"),
         (f'a,b,c\n"x\ny",1,2\n{BODY}secret,1,"2\n{BODY}', "unclosed quotation mark on line 12"),
         ("a,b,a\nsecret,1,2\n", "2 columns named 'a'"),
+        ("a,^b$\nsecret,1\n", "takes for a pattern"),
         (BODY, "has no header"),
         ("a,b\n", "has no rows"),
         (" \n\n", "is empty"),

@@ -1,6 +1,7 @@
 """Give categories, keys and texts one spelling, whichever program wrote them."""
 
 import re
+from functools import partial
 
 import polars as pl
 
@@ -11,6 +12,7 @@ _UNTIDY = r"^\s|\s$|\r|[^\x00-\x7f]"
 # In exactly this spelling, no key, name or sentence is meant.
 _NULLS = ["NULL", "null", "\\N", "nan", "NaN", "<NA>", "#N/A"]
 _WHOLE = r"^-?\d+(\.0+)?$"
+_GROUPED = r"^[1-9]\d{0,2}(,\d{3})+$"
 _FLAG = r"^(?i:true|false)$"
 _FEW = 200
 _PLAIN = re.compile(r"(?!.*\.0+$)[!-~]([ -~]*[!-~])?")
@@ -18,10 +20,11 @@ _IS_MARK = CELL.str.to_lowercase().is_in(WRITER_MARKS)
 
 
 def _tidy(text: pl.Series) -> pl.Series:
-    """Without outer spaces, with one kind of line end, and with accents composed."""
+    """Without outer spaces, with one kind of line end and of space, and with accents composed."""
     if not text.str.contains(_UNTIDY).any():
         return text
-    return as_text(text.str.strip_chars().str.replace_all(r"\r\n?", "\n").str.normalize("NFC"))
+    text = text.str.strip_chars().str.replace_all(r"\r\n?", "\n").str.replace_all(r"[\xa0\u202f]", " ")
+    return as_text(text.str.normalize("NFC"))
 
 
 def as_strings(cells: pl.Series) -> pl.Series:
@@ -31,6 +34,8 @@ def as_strings(cells: pl.Series) -> pl.Series:
     text = _tidy(as_text(cells))
     if text.str.contains(r"\.0+$").any():
         text = text.str.replace(r"^(-?\d+)\.0+$", "${1}")
+    if text.head(_FEW).str.contains(_GROUPED).any() and text.str.contains(rf"{_GROUPED}|^\d{{1,3}}$").all():
+        text = text.str.replace_all(",", "", literal=True)
     is_null = text.is_in(_NULLS)
     if (text == "NA").any() and text.filter(~is_null & (text != "NA")).str.contains(r"\d").all():
         is_null |= text == "NA"
@@ -80,7 +85,11 @@ def _respell(labels: pl.Series, known: pl.Series) -> pl.Series:
     changes = _same_absence(others, labels, known)
     known, others = known.drop_nulls().sort(), others.drop_nulls()
     # A later form is a closer match, and wins.
-    for form in (_folded, _as_amount, plain_spelling, _as_flag) if len(others) and len(known) else ():
+    for form in (
+        (_folded, partial(_as_amount, decimal_comma=True), _as_amount, plain_spelling, _as_flag)
+        if len(others) and len(known)
+        else ()
+    ):
         spelling = dict(zip(form(known), known, strict=True))
         pairs = zip(others, form(others), strict=True)
         changes |= {other: spelling[same] for other, same in pairs if same is not None and same in spelling}
@@ -103,9 +112,9 @@ def _folded(text: pl.Series) -> pl.Series:
     return text.str.normalize("NFKC").str.to_lowercase()
 
 
-def _as_amount(text: pl.Series) -> pl.Series:
+def _as_amount(text: pl.Series, decimal_comma: bool = False) -> pl.Series:
     """0,99 and $0.99 are 0.99. Long codes are left alone, since a float would merge them."""
-    return apply(as_numbers(text), pl.when(CELL.abs() < 2**53).then(CELL))
+    return apply(as_numbers(text, decimal_comma), pl.when(CELL.abs() < 2**53).then(CELL))
 
 
 def _as_flag(text: pl.Series) -> pl.Series:

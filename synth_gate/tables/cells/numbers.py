@@ -52,6 +52,7 @@ def _bare(text: pl.Series) -> pl.Series:
         text = text.str.strip_suffix(f"{unit}s").str.strip_suffix(unit)
     bare = (
         CELL.str.replace(r"^\((.*)\)$", "-${1}")
+        .str.replace(r"^([\d.,]+)-$", "-${1}")
         .str.replace(r"^(?:[A-Z]{0,2}\p{Sc} ?)?[-−](?:\p{Sc} ?)?", "-")
         .str.replace_all(r"^[A-Z]{0,2}\p{Sc} ?|[\s\p{Sc}%]+$", "")
     )

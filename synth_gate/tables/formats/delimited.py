@@ -175,8 +175,8 @@ class _Body:
                     raise self._malformed(error, start) from None
             if len(record) == self.width:
                 yield record
-            elif not "".join(record).strip():
-                # A blank line is no row, except in a table of one column.
+            elif "".join(record).strip() in ("", "```"):
+                # A blank line or a closing code fence is no row, except in a table of one column.
                 yield from [[""]] if self.width == 1 else []
             elif len(record) >= self.shortest and not "".join(record[self.width :]).strip():
                 if len(record) < self.named:

@@ -89,7 +89,8 @@ def _is_data(names: list[str], body: list[list[str]], numeric: list[int]) -> boo
 def _is_units(body: list[list[str]], numeric: list[int]) -> bool:
     first = body[0]
     units = [cell for at, cell in enumerate(first) if at in numeric and cell.lower() not in MISSING_MARKS]
-    return bool(units) and not any(
+    only_dashes = not "".join(first).strip("-")
+    return (bool(units) or only_dashes) and not any(
         re.search(r"^\W?\d", cell) or _recurs(cell, at, body[1:]) for at, cell in enumerate(first) if cell
     )
 

@@ -70,14 +70,14 @@ def _from_document(document: Any, name: str) -> Iterator[pl.Series]:
     if isinstance(document, list):
         return _from_records(document, name)
     values = list(document.values()) if isinstance(document, dict) else []
-    if values and document.keys() - {"index"} == {"columns", "data"}:
+    is_lists = bool(values) and all(isinstance(value, list) for value in values)
+    if is_lists and document.keys() - {"index"} == {"columns", "data"}:
         columns = [str(column) for column in document["columns"]]
         check_names(name, columns)
         if all(isinstance(row, list) and len(row) == len(columns) for row in document["data"]):
             return _from_records((dict(zip(columns, row, strict=True)) for row in document["data"]), name)
-    lists = [value for value in values if isinstance(value, list)]
-    tables = [value for value in lists if value and isinstance(value[0], dict)]
-    if len(lists) == len(values) > len(tables) and len(set(map(len, lists))) == 1:
+    tables = [value for value in values if isinstance(value, list) and value and isinstance(value[0], dict)]
+    if is_lists and len(tables) < len(values) and len(set(map(len, values))) == 1:
         return (to_series(key, cells) for key, cells in document.items())
     if len(tables) == 1:
         return _from_records(tables[0], name)
