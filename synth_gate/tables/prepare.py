@@ -13,7 +13,8 @@ from synth_gate.tables.dataset_families import Rows
 from synth_gate.tables.dataset_keys import Keys, check_real_keys
 from synth_gate.tables.dataset_prepared import RealDataset, RealSide, SyntheticDataset
 from synth_gate.tables.dataset_schema import lookup_columns
-from synth_gate.tables.kinds import MEASURED, Column, infer_columns, infer_kind
+from synth_gate.tables.inference import infer_kind
+from synth_gate.tables.kinds import MEASURED, Column, infer_columns
 from synth_gate.tables.read import RawTable, Source
 
 __all__ = ["RealDataset", "RealSide", "SyntheticDataset", "prepare_real", "prepare_synthetic"]
