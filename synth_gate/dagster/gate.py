@@ -10,7 +10,6 @@ from importlib.metadata import version
 from typing import Any
 
 import dagster as dg
-import msgspec
 from upath import UPath
 
 from synth_gate.dagster.outputs import Outputs
@@ -18,6 +17,7 @@ from synth_gate.dagster.sources import Input
 from synth_gate.dagster.store import Store
 from synth_gate.model.config import Config
 from synth_gate.model.errors import InputError
+from synth_gate.model.settings import digest_of
 from synth_gate.synthesis.policy import Plan, Recipe, recipe_of
 
 RunConfigFor = Callable[[Recipe], dg.RunConfig | Mapping[str, Any]]
@@ -63,8 +63,7 @@ class Gate:
     @cached_property
     def code_version(self) -> str:
         """Changes whenever the same rows could get another verdict."""
-        settings = msgspec.json.encode([self.config, self.seed], order="deterministic")
-        return f"{version('synth-gate')}+{hashlib.sha256(settings).hexdigest()[:12]}"
+        return f"{version('synth-gate')}+{digest_of([self.config, self.seed])[:12]}"
 
     def key(self, asset: str, table: str | None = None) -> dg.AssetKey:
         return dg.AssetKey([*self.prefix.path, *([] if table is None else ["tables", _slug(table)]), asset])

@@ -1,14 +1,12 @@
 """The record of what was evaluated."""
 
-import hashlib
 from datetime import UTC, datetime
 from importlib.metadata import version
-
-import msgspec
 
 from synth_gate.metrics.comparisons import Comparisons
 from synth_gate.model.config import Config
 from synth_gate.model.evaluation import SCHEMA_VERSION, Meta, TableMeta
+from synth_gate.model.settings import digest_of
 from synth_gate.tables.dataset_prepared import fingerprints
 
 ROLES = ("real", "synthetic", "control")
@@ -58,4 +56,4 @@ def _table(comparisons: Comparisons, name: str) -> TableMeta:
 def _config_fingerprint(config: Config) -> str:
     tables = config.tables if len(config.tables) > 1 else config.table
     settings = [tables, *(getattr(config, field) for field in MEASURING)]
-    return hashlib.sha256(msgspec.json.encode(settings, order="sorted")).hexdigest()
+    return digest_of(settings)

@@ -1,3 +1,5 @@
+import shutil
+
 import dagster as dg
 import pytest
 import yaml
@@ -8,9 +10,7 @@ pytestmark = pytest.mark.server
 
 
 def test_chains_run_unattended_and_survive_a_killed_daemon(tmp_path):
-    settings = yaml.safe_load((ROOT / "dagster.yaml").read_text())
-    settings["run_monitoring"] |= {"start_timeout_seconds": 60, "poll_interval_seconds": 2}
-    (tmp_path / "dagster.yaml").write_text(yaml.safe_dump(settings))
+    shutil.copy(ROOT / "dagster.yaml", tmp_path)
     port, location = free_port(), ("-m", "daemon_location")
 
     def daemon():
@@ -45,6 +45,9 @@ def test_chains_run_unattended_and_survive_a_killed_daemon(tmp_path):
         with daemon() as second:
             wait_for(lambda: len(attempts("killed")) > 1)
             second.kill()
+            settings = yaml.safe_load((tmp_path / "dagster.yaml").read_text())
+            settings["run_monitoring"] |= {"start_timeout_seconds": 45, "poll_interval_seconds": 3}
+            (tmp_path / "dagster.yaml").write_text(yaml.safe_dump(settings))
             with daemon():
                 wait_for(lambda: states("killed")[-1] == "release" and "open" not in states("killed"))
         numbers = [run.tags.get("synth-gate/attempt", "1") for run in attempts("killed")]
