@@ -1,6 +1,7 @@
 """Which rows belong together: a customer's orders, and the lines of those orders, are one family."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,14 +37,14 @@ def family_numbers(
     """A number per row that a family shares. A row without a parent is a family of its own."""
     own = np.arange(rows[name])
     link = owned.get(name)
-    if link not in parents or link is None or not rows[link.parent]:
+    if link is None or not rows.get(link.parent):
         return own
     inherited = family_numbers(link.parent, owned, parents, rows)
     found = parents[link]
     return np.asarray(np.where(found >= 0, inherited[found.clip(min=0)], inherited.max() + 1 + own))
 
 
-def effective_count(families: Rows) -> float:
+def effective_count(families: NDArray[np.integer[Any]]) -> float:
     """How many equal families these unequal ones are worth (Kish)."""
     sizes = np.bincount(families).astype(np.float64)
     return len(families) ** 2 / max(1.0, float(sizes @ sizes))

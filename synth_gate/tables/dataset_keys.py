@@ -22,8 +22,8 @@ _PADDED = r"^0\d+$"
 class Keys:
     """What the keys of one dataset say. No key value is kept.
 
-    `parents` has, per child row in file order, its parent's row, NULL_KEY or ORPHAN; it lacks a relationship
-    whose table or column is missing. `faulty` counts each table's rows whose key is repeated or null.
+    `parents` has, per child row in file order, its parent's row, NULL_KEY or ORPHAN. Where the parent table
+    or a key column is missing, all are orphans. `faulty` counts each table's repeated or null keys.
     """
 
     def __init__(self, tables: Mapping[str, RawTable], config: Config, real: "Keys | None" = None) -> None:
@@ -50,6 +50,8 @@ class Keys:
                 self.orphans_per_key[link] = _per_key(child[list(link.columns)].filter(rows == ORPHAN))
                 if (rows < 0).all() and any(_differ_in_type(*pair) for pair in pairs):
                     self.mismatched.append(link)
+            else:
+                self.parents[link] = np.full(self.rows.get(link.child, 0), ORPHAN)
         self.owners: dict[str, Relationship] = real.owners if real else owners(config, self.rows)
 
     def families(self, name: str) -> Rows:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-import yaml
+import msgspec
 
 from synth_gate.model.config import Config, Relationship
 from synth_gate.tables.dataset import RawDataset, read_dataset
@@ -82,9 +82,7 @@ def _listed(names: Iterable[str]) -> str:
 
 def _quoted(name: str) -> str:
     """On one line, with anything that YAML would read as a number, a flag or syntax escaped."""
-    bare = name.isascii() and name.isidentifier() and yaml.safe_load(name) == name
-    return (
-        name
-        if bare
-        else yaml.safe_dump(name, default_style='"', allow_unicode=True, width=2**30).rstrip("\n")
-    )
+    if name.isascii() and name.isidentifier() and msgspec.yaml.decode(name) == name:
+        return name
+    escaped = (c if c.isprintable() and c not in '"\\' else f"\\U{ord(c):08x}" for c in name)
+    return f'"{"".join(escaped)}"'

@@ -84,6 +84,13 @@ def test_one_orphan_is_poor_and_marks_its_own_arrow():
     assert {node.name: node.rows for node in graph.nodes}["customers"] == 300
 
 
+def test_a_missing_table_or_key_column_is_damage():
+    without = {name: {other: FRESH[other] for other in FRESH if other != name} for name in FRESH}
+    assert integrity(REAL, without["customers"])["orphan_rate"].value == 1
+    assert integrity(REAL, FRESH | {"customers": FRESH["customers"].drop("id")})["orphan_rate"].value == 1
+    assert integrity(REAL, without["orders"])["cardinality_distance"].band == "critical"
+
+
 def test_a_new_null_key_is_a_finding_and_no_orphan():
     part = referential.measure(compare(REAL, with_cell(FRESH, "orders", "customer_id", None))).tables[
         "orders"

@@ -20,11 +20,9 @@ METRICS = [*PER_RELATIONSHIP[:3], keys.DUPLICATE_KEYS, PER_RELATIONSHIP[3]]
 def measure(comparisons: Comparisons) -> DatasetResult:
     """A relationship counts towards its child table, which takes the worst of its own."""
     links = comparisons.config.relationships
-    # The others lack a table or a column in the synthetic dataset, which blocks by itself.
-    present = [link for link in links if link in comparisons.synthetic.keys.parents]
-    measured = {link: _measure_link(comparisons, link) for link in present}
+    measured = {link: _measure_link(comparisons, link) for link in links}
     result = DatasetResult()
-    for name in comparisons.synthetic.tables:
+    for name in comparisons.real.tables:
         own = {link: metrics for link, metrics in measured.items() if link.child == name}
         part = result.tables[name] = GroupResult()
         part.metrics = [_worst(definition, own) for definition in PER_RELATIONSHIP] if own else []

@@ -48,7 +48,7 @@ def measure(comparisons: Comparisons, link: Relationship) -> list[Metric]:
     sides = comparisons.real.keys, comparisons.synthetic.keys
     if not sides[0].rows[link.parent]:
         return [definition.not_applicable("The real parent table has no rows.") for definition in DEFINITIONS]
-    if not sides[1].rows[link.parent]:
+    if not sides[1].rows.get(link.parent):
         return [definition.measured(1.0, columns=link.columns) for definition in DEFINITIONS]
     children = [keys.parents[link] for keys in sides]
     # A public table does not grow with the dataset, so its rows' children do.

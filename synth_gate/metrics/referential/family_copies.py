@@ -10,7 +10,7 @@ from synth_gate.metrics.definition import DatasetResult, Definition, GroupResult
 from synth_gate.metrics.referential.profiles import Profiles, profile, routes_from
 from synth_gate.model.bands import lower
 from synth_gate.model.evaluation import Metric
-from synth_gate.space.arrays import Hashes, Ints, stream
+from synth_gate.space.arrays import Hashes, Ints, locate, stream
 from synth_gate.space.neighbours import Found, Index
 from synth_gate.tables.kinds import RARE_BELOW
 
@@ -82,12 +82,12 @@ def _equal(real: Hashes, synthetic: Hashes, alpha: float) -> float:
         return 0.0
     offered, rows = np.unique(synthetic, return_counts=True)
     hits, pairs, ratio = (
-        int(np.isin(unique, offered).sum()),
+        int((locate(unique, offered) >= 0).sum()),
         int((counts == 2).sum()),
         len(synthetic) / len(real),
     )
     # Pairs lie within the real table, across the two and within the synthetic one as 1 : 2r : r².
-    all_pairs = pairs + int(((rows == 2) & ~np.isin(offered, distinct)).sum())
+    all_pairs = pairs + int(((rows == 2) & (locate(offered, distinct) < 0)).sum())
     whole_copy = hits >= max(RARE_BELOW, 0.9 * len(unique)) and (2 * pairs + 1) * ratio < hits / 4
     leak = whole_copy or (
         hits >= 4 * pairs * ratio

@@ -62,7 +62,7 @@ def duplicates(comparisons: Comparisons, table: str) -> Metric | None:
     """None for a table without a key."""
     real, synthetic = comparisons.real.keys, comparisons.synthetic.keys
     metrics = []
-    for key, found in synthetic.faulty[table].items():
+    for key, found in synthetic.faulty.get(table, {}).items():
         known, rows = real.faulty[table][key], synthetic.rows[table]
         count = blamed(known, real.rows[table], found, rows)
         detail = {"rows": count, "synthetic_rows": found, "real_rows": known}

@@ -69,7 +69,7 @@ def _foreign_key(comparisons: Comparisons, link: Relationship, metrics: Mapping[
 
 def _children(keys: Keys, link: Relationship) -> Children:
     parents = keys.parents[link]
-    counts = children_per_parent(parents, keys.rows[link.parent])
+    counts = children_per_parent(parents, keys.rows.get(link.parent, 0))
     return Children(
         rows=len(parents),
         orphans=int((parents == ORPHAN).sum()),
@@ -85,7 +85,7 @@ def _diagram(comparisons: Comparisons, described: Mapping[Relationship, ForeignK
         Node(name, rows, config.tables[name].public) for name, rows in comparisons.real.keys.rows.items()
     ]
     edges = [
-        Edge(link.child, link.parent, list(link.columns), described[link].orphans if link in described else 0)
+        Edge(link.child, link.parent, list(link.columns), described[link].orphans)
         for link in config.relationships
     ]
     return Figure(

@@ -30,7 +30,7 @@ def routes_from(comparisons: Comparisons, top: str) -> list[Route]:
     """The shortest chain of keys down to each private descendant, and every direct key to `top`."""
     usable = [
         link
-        for link in comparisons.synthetic.keys.parents
+        for link in comparisons.config.relationships
         if link.child in comparisons.tables and not comparisons.config.tables[link.child].public
     ]
     routes: list[Route] = [(link,) for link in usable if link.parent == top]
