@@ -40,8 +40,10 @@ def score_differs(one: Evaluation, other: Evaluation, key: str) -> bool:
         for name in first | second
         if name not in first or name not in second or metric_differs(first[name], second[name])
     ]
-    if cap := scores[after < before].capped_by:
-        return any(metric == cap for _, metric in moved)
+    if any(metric == scores[after < before].capped_by for _, metric in moved):
+        return True
+    if all(score.capped_by for score in scores):
+        return False
     explained = 0.0
     for name in moved:
         old, new = first.get(name), second.get(name)

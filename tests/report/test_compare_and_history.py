@@ -59,6 +59,16 @@ def test_a_capped_score_falls_only_if_its_cap_moved() -> None:
     assert [fall.after for fall in score_falls(capped(0.6, 50), run(0.85))] == [50]
 
 
+def test_a_cap_reached_by_chance_does_not_hide_a_fall_of_other_metrics() -> None:
+    def both(value: float, **cap):
+        metrics = [accuracy(0.85), replace(accuracy(value), key="coverage")]
+        return replace(
+            run(0.85), metrics=metrics, scores=[score("quality", 50 if cap else 85, "fair", **cap)]
+        )
+
+    assert len(score_falls(both(0.6, capped_by="accuracy"), both(0.85))) == 1
+
+
 def test_real_runs_fall_when_damaged_and_not_when_drawn_again() -> None:
     assert score_falls(fresh(2), fresh()) == score_falls(fresh(), fresh(2)) == []
     assert [fall.score for fall in score_falls(shuffled(), fresh())] == ["quality", "utility"]
