@@ -14,13 +14,18 @@ MAX_TRIPLES = 200
 SCREENED_ROWS = 5000
 # How many of the pairs that the rough screen likes best are then counted.
 SHORTLIST = 5000
+CLEAR_ERRORS = 4.5
 
 
 @dataclass(frozen=True)
 class Combinations:
-    """`association` is a rough columns × columns strength, good for choosing and for nothing else."""
+    """`pairs` are compared as they are. `likeliest` pairs may only seem related, and need a test first.
+
+    `association` is a rough columns × columns strength, good for choosing and for nothing else.
+    """
 
     pairs: Ints
+    likeliest: Ints
     triples: Ints
     association: Floats
 
@@ -42,12 +47,14 @@ def choose_combinations(real_codes: Ints, rng: np.random.Generator) -> Combinati
     association, count = _screen(sample), len(sample)
     pairs = np.column_stack(np.triu_indices(count, 1))
     ranked = np.argsort(-association[pairs[:, 0], pairs[:, 1]], kind="stable")
+    likeliest = pairs
     if len(pairs) > MAX_PAIRS:
-        counts = count_cells(sample, pairs[ranked[:SHORTLIST]])
-        excess = np.abs(dependence(counts)).sum(axis=1) - shuffled_strength(counts, sample.shape[1])
-        ranked[:SHORTLIST] = ranked[np.argsort(-excess, kind="stable")]
+        order, clear = _by_dependence(sample, pairs[ranked[:SHORTLIST]])
+        ranked[:SHORTLIST] = ranked[order]
+        likeliest = pairs[np.sort(ranked[:MAX_PAIRS])]
+        # A pair chosen for what chance did to the real rows would count against every fresh sample.
+        strong = min(clear, MAX_PAIRS * 2 // 3)
         # The rest are drawn at random, which finds relationships that the synthesizer invented.
-        strong = MAX_PAIRS * 2 // 3
         ranked = np.concatenate([ranked[:strong], rng.choice(ranked[strong:], MAX_PAIRS - strong, False)])
     if comb(count, 3) <= MAX_TRIPLES:
         triples = np.array(list(combinations(range(count), 3)), np.int64).reshape(-1, 3)
@@ -56,7 +63,17 @@ def choose_combinations(real_codes: Ints, rng: np.random.Generator) -> Combinati
         triples = np.sort(np.column_stack([seeds, rng.integers(count, size=len(seeds))]))
         triples = triples[(np.diff(triples) > 0).all(axis=1)]
         triples = triples[np.sort(np.unique(triples, axis=0, return_index=True)[1])][:MAX_TRIPLES]
-    return Combinations(pairs[np.sort(ranked)], triples, association)
+    return Combinations(pairs[np.sort(ranked)], likeliest, triples, association)
+
+
+def _by_dependence(codes: Ints, pairs: Ints) -> tuple[Ints, int]:
+    """The pairs in order of dependence, those clearly beyond chance first, and how many those are."""
+    counts = count_cells(codes, pairs)
+    excess = np.abs(dependence(counts)).sum(axis=1) - shuffled_strength(counts, codes.shape[1])
+    spread = 1 - ((count_cells(codes, np.arange(len(codes))[:, None]) / codes.shape[1]) ** 2).sum(axis=1)
+    error = np.sqrt((1 - 2 / np.pi) * spread[pairs].prod(axis=1).clip(min=0) / codes.shape[1])
+    clear = excess > CLEAR_ERRORS * error
+    return np.lexsort((-excess, ~clear)), int(clear.sum())
 
 
 def _screen(codes: Ints) -> Floats:

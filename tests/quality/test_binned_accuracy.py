@@ -81,3 +81,8 @@ def test_beating_fresh_rows_is_overfitting():
 def test_a_wide_table_says_that_it_was_sampled():
     real, synthetic = (pl.DataFrame(np.random.default_rng(seed).normal(size=(60, 40))) for seed in (0, 1))
     assert any("600 of 780 pairs" in f.text for f in accuracy.measure(compare(real, synthetic)).findings)
+
+
+def test_the_choice_of_pairs_does_not_count_against_fresh_rows():
+    real, fresh = (pl.DataFrame(np.random.default_rng(seed).normal(size=(200, 100))) for seed in (0, 1))
+    assert all(measured.within_noise for measured in accuracy.measure(compare(real, fresh)).metrics)

@@ -37,6 +37,12 @@ def test_a_rule_that_is_no_condition_on_the_columns_is_refused(sql):
         blockers(REAL, REAL, sql)
 
 
+def test_a_rule_cannot_read_a_file(tmp_path):
+    REAL.write_csv(path := tmp_path / "ages.csv")
+    with pytest.raises(InputError, match="reads a file"):
+        blockers(REAL, REAL, f"age IN (SELECT age FROM read_csv('{path}'))")
+
+
 def test_missing_and_unknown_columns_block():
     found = blockers(REAL, REAL.rename({"age": "years"}))
     assert [(b.metric, b.columns) for b in found] == [

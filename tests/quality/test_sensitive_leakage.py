@@ -114,7 +114,7 @@ def test_one_identifier_of_an_inferred_column_in_a_text_blocks(spelling):
 @pytest.mark.parametrize("alter", [str, str.upper, lambda name: name.replace(" ", "   "), "Dr {}".format])
 def test_a_replayed_sensitive_column_blocks(alter, config):
     synthetic = table(1, name=[alter(name) for name in names(0)])
-    assert leakage(table(0, name=names(0)), synthetic, **config).value > 0.9
+    assert leakage(table(0, name=names(0)), synthetic, **config).band == "critical"
 
 
 def test_a_public_column_may_be_replayed():

@@ -30,8 +30,8 @@ BIVARIATE_ACCURACY = Definition(
     score="quality",
     label="Bivariate accuracy",
     description="The same overlap for pairs of columns.",
-    formula="As `univariate_accuracy`, over pairs of columns: all of them up to 600, and beyond that the 400 "
-    "most dependent and 200 drawn at random.",
+    formula="As `univariate_accuracy`, over pairs of columns: all of them up to 600, and beyond that up to "
+    "400 clearly dependent ones and the rest drawn at random.",
     scale=higher(excellent=0.96, good=0.92, fair=0.84, poor=0.7, critical=0.4),
     weight=1,
 )

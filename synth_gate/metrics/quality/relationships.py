@@ -28,7 +28,7 @@ RELATIONSHIPS_KEPT = Definition(
     "times what shuffling would give and a G-test finds it at 0.1% over all pairs. Bins are the deciles, "
     "where a value that fills a decile has its own, or the ten commonest categories; a pair that does not "
     "count on those is tried on thirds, then on halves. Not applicable with no such pair, or when the other "
-    "real rows keep less than 0.25.",
+    "real rows keep less than 0.25. Beyond 600 pairs, the 600 most dependent are tried.",
     scale=higher(excellent=0.85, good=0.7, fair=0.5, poor=0.25, critical=0),
     weight=4,
     caps="poor",
@@ -53,7 +53,7 @@ class Kept:
 
 def measure(comparison: Comparison) -> GroupResult:
     codes, rng = (comparison.real_codes, comparison.synthetic_codes), comparison.rng("relationships")
-    kept = measure_kept(RELATIONSHIPS_KEPT, *codes, comparison.combinations.pairs, comparison.names, rng)
+    kept = measure_kept(RELATIONSHIPS_KEPT, *codes, comparison.combinations.likeliest, comparison.names, rng)
     return GroupResult([kept.metric], figures=_figures(comparison, kept))
 
 
