@@ -38,8 +38,8 @@ DEMO_CONFIG: dict[str, Any] = {
     ],
     "retrain": {
         "algorithms": [
-            # One epoch of large batches is too few steps to learn how the columns go together.
-            {"name": "neural", "epochs": 1, "max_epochs": 64, "options": {"batch_size": 256}},
+            # One epoch of these batches is too few steps to learn how the columns go together.
+            {"name": "neural", "epochs": 1, "max_epochs": 64, "options": {"batch_size": 128}},
             {"name": "trees"},
         ],
         "fill": {

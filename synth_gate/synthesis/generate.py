@@ -77,7 +77,7 @@ def _completed(sampled: Any, name: str, real: pl.DataFrame, schema: TableSchema)
     """One generated table. Columns that a generator is not expected to make are added as null."""
     if not isinstance(sampled, Mapping) or name not in sampled:
         raise GeneratorError(f"The generator returned no table named {name!r}.")
-    frame = as_frame(sampled[name])
+    frame = as_frame(sampled[name], name)
     absent = [column for column in real.columns if column not in frame.columns]
     nulls = [
         real[c].clear(frame.height) for c in absent if schema.kinds[c] in ("text", "sensitive", "ignore")

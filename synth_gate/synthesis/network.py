@@ -13,6 +13,10 @@ from synth_gate.synthesis.codec.column import TOKEN, Field
 
 MOMENTUM, SCALE_MOMENTUM = 0.9, 0.99
 BUMPS = 8
+# With stronger inputs the network learns single rows before its epochs are over.
+INPUT_GAIN = 0.3
+# Decay that went on growing below this many rows would leave nothing learnt.
+MIN_DECAY_ROWS = 1000
 ROWS_PER_DRAW = 4096
 
 
@@ -46,14 +50,17 @@ class Layer:
 
     def __init__(self, tokens: Ints, field: Field, size: Size, rng: np.random.Generator) -> None:
         self.features = _features(field)
-        shape, decay = (self.features.shape[1], size.units), size.decay / len(tokens)
+        shares = np.bincount(tokens, minlength=field.size) / len(tokens)
+        # Centred, the usual token adds almost nothing, so hundreds of sparse fields cannot swamp the sum.
+        self.inputs = (self.features - shares.astype(np.float32) @ self.features) * INPUT_GAIN
+        shape, decay = (self.features.shape[1], size.units), size.decay / max(len(tokens), MIN_DECAY_ROWS)
         self.embedding = Weights(rng.normal(0, 0.1, shape), decay)
         self.readout = Weights(np.zeros(shape), decay)
         # Untrained, the network draws each field on its own, in the real shares.
-        self.bias = Weights(np.log(np.bincount(tokens, minlength=field.size) / len(tokens) + 1e-12)[:, None])
+        self.bias = Weights(np.log(shares + 1e-12)[:, None])
 
     def embed(self, tokens: Ints) -> Floats:
-        embedded: Floats = (self.features @ self.embedding.values)[tokens]
+        embedded: Floats = (self.inputs @ self.embedding.values)[tokens]
         return embedded
 
     def probabilities(self, hidden: Floats) -> Floats:
@@ -99,10 +106,10 @@ class Network:
         for position in reversed(range(len(batch))):
             layer, tokens = self._layers[position], batch[position]
             if position < self._given:
-                layer.embedding.descend(layer.features[tokens].T @ blame, rate)
+                layer.embedding.descend(layer.inputs[tokens].T @ blame, rate)
                 continue
             total -= layer.embed(tokens)
-            layer.embedding.descend(layer.features[tokens].T @ blame, rate)
+            layer.embedding.descend(layer.inputs[tokens].T @ blame, rate)
             hidden = np.maximum(total, 0)
             error = layer.probabilities(hidden)
             error[tokens, rows] -= 1

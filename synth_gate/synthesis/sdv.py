@@ -17,8 +17,8 @@ import polars as pl
 from synth_gate.model.config import Kind, Training
 from synth_gate.model.errors import InputError
 from synth_gate.space.arrays import stream
-from synth_gate.synthesis.codec.keys import fresh_keys
-from synth_gate.synthesis.protocol import Schema, TableSchema
+from synth_gate.synthesis.codec.keys import fresh_keys, unique_together
+from synth_gate.synthesis.protocol import Schema
 from synth_gate.synthesis.sdv_table import SdvTable
 from synth_gate.tables.lineage import trace_lineage
 
@@ -66,14 +66,7 @@ class SdvSynthesizer(_Adapter):
     def sample(self, rows: int, seed: int) -> pl.DataFrame:
         with _seeded(seed, self._model):
             frame = self._table.from_pandas(self._model.sample(rows))
-        unique = (
-            self._keys.width
-            and not self._keys.is_duplicated().any()
-            and self._keys.equals(self._keys.drop_nulls())
-        )
-        keys = fresh_keys(
-            self._keys, [self._keys.columns] if unique else [], frame.height, stream(seed, "keys")
-        )
+        keys = fresh_keys(self._keys, unique_together(self._keys), frame.height, stream(seed, "keys"))
         return frame.with_columns(keys)
 
 
@@ -134,7 +127,7 @@ class SdvDatasetSynthesizer(_Adapter):
         return {c: kind for c, kind in self._schema.tables[name].kinds.items() if c not in inherited}
 
     def _own_keys(self, name: str, rows: int, rng: np.random.Generator) -> list[pl.Series]:
-        table: TableSchema = self._schema.tables[name]
+        table = self._schema.tables[name]
         own = [column for column, kind in self._own_kinds(name).items() if kind == "key"]
         unique = [table.primary_key, *(r.references for r in self._links.values() if r.parent == name)]
         free = [[column for column in columns if column in own] for columns in unique]

@@ -45,27 +45,27 @@ class SeparateTables:
 
     def sample_dataset(self, scale: float, seed: int) -> dict[str, pl.DataFrame]:
         return {
-            name: _sample(synthesizer, rules, round(rows * scale), seed)
+            name: _sample(name, synthesizer, rules, round(rows * scale), seed)
             for name, (synthesizer, rules, rows) in self._fitted.items()
         }
 
 
-def as_frame(generated: Any) -> pl.DataFrame:
+def as_frame(generated: Any, name: str) -> pl.DataFrame:
     try:
-        return read_table(generated, "generated").frame
+        return read_table(generated, f"generated {name!r}").frame
     except InputError as error:
         raise GeneratorError(str(error)) from None
 
 
-def _sample(synthesizer: Synthesizer, rules: Rules, rows: int, seed: int) -> pl.DataFrame:
-    frame = as_frame(synthesizer.sample(rows, seed))
+def _sample(name: str, synthesizer: Synthesizer, rules: Rules, rows: int, seed: int) -> pl.DataFrame:
+    frame = as_frame(synthesizer.sample(rows, seed), name)
     if not set(rules.columns) <= set(frame.columns):
         return frame
     kept = 1 - rules.broken(frame).mean()
     if kept == 1 or kept * MAX_DRAWS_PER_ROW < 1:
         return frame
     # One larger sample replaces the first, since the keys of two samples would repeat.
-    frame = as_frame(synthesizer.sample(math.ceil(rows / kept * MARGIN), seed))
+    frame = as_frame(synthesizer.sample(math.ceil(rows / kept * MARGIN), seed), name)
     frame = frame.filter(~rules.broken(frame))
     # What is excused was counted on the larger sample, and stands at its start.
     return frame.sample(min(rows, frame.height), seed=seed % 2**32)

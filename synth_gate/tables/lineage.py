@@ -13,6 +13,9 @@ from synth_gate.space.arrays import Bools, Ints
 from synth_gate.tables.dataset_keys import NULL_KEY, Keys, check_real_keys
 from synth_gate.tables.read import RawTable
 
+# A smaller table is a list of regions or grades. Holding out a few of its rows would be no random sample.
+MIN_OWNERS = 20
+
 
 @dataclass(frozen=True)
 class Lineage:
@@ -58,6 +61,7 @@ def trace_lineage(
         claims = {
             r: ((parents[r] >= 0).mean() >= 0.5, r.parent not in remote, tables[r.parent].height)
             for r in upward
+            if tables[r.parent].height >= MIN_OWNERS
         }
         if claims:
             owners[name] = max(claims, key=claims.__getitem__)

@@ -115,6 +115,12 @@ def test_a_second_parent_stays_whole(public):
     assert pl.concat([training["orders"], control["orders"]]).sort("id").equals(real["orders"])
 
 
+def test_a_handful_of_parents_does_not_decide_the_split():
+    real = {"regions": pl.DataFrame({"id": range(4)}), "t": people().with_columns(region=pl.col("id") % 4)}
+    training, control = split(real, [link("t", "region", "regions")])
+    assert training["regions"].height == control["t"]["region"].n_unique() == 4
+
+
 def test_a_reference_across_the_split_leaves_no_orphan_and_no_null():
     real, payer = shop(), link("orders", "payer_id", "customers")
     real["orders"] = real["orders"].with_columns(payer_id=pl.col("id") * 7 % 300)

@@ -32,6 +32,12 @@ def fresh_keys(
     ]
 
 
+def unique_together(real: pl.DataFrame) -> list[list[str]]:
+    """The key columns as one set, if they tell all real rows apart though no config says so."""
+    distinct = real.width > 1 and real.drop_nulls().n_unique() == real.height
+    return [real.columns] if distinct else []
+
+
 def _key_numbers(real: pl.Series, rows: int, rng: np.random.Generator) -> pl.Series:
     """Per row, the number of its key, counted from 0."""
     keyed = np.flatnonzero(rng.random(rows) < real.count() / len(real))

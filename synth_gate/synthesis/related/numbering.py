@@ -5,7 +5,7 @@ import polars as pl
 
 from synth_gate.space.arrays import Ints
 from synth_gate.synthesis.codec.column import tally
-from synth_gate.synthesis.codec.keys import fresh_keys, fresh_values
+from synth_gate.synthesis.codec.keys import fresh_keys, fresh_values, unique_together
 from synth_gate.synthesis.related.real import RealTables
 from synth_gate.synthesis.related.rows import occurrences
 from synth_gate.tables.kinds import RARE_BELOW
@@ -33,9 +33,7 @@ class Numbering:
         for column in {column for columns in self._unique for column in columns}:
             self._runs.pop(column, None)
         self._real = pl.DataFrame([table[column] for column in keys if column not in self._runs])
-        if not self._unique and self._real.width > 1 and not self._real.is_duplicated().any():
-            # Undeclared keys that are unique together stay so.
-            self._unique = [self._real.columns] * (not any(cells.has_nulls() for cells in self._real))
+        self._unique = self._unique or unique_together(self._real)
 
     def draw(self, owners: Ints, rng: np.random.Generator) -> list[pl.Series]:
         """Key columns for rows with these `owners`."""
