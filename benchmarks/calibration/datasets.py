@@ -69,12 +69,14 @@ def datasets(folder: Path) -> Iterator[Dataset]:
     yield Dataset("3 categorical columns", lambda: generated(0, 3))
 
 
-def generated(numbers: int, categories: int, heavy: bool = False, nulls: float = 0.0) -> pl.DataFrame:
+def generated(
+    numbers: int, categories: int, heavy: bool = False, nulls: float = 0.0, rows: int = GENERATED_ROWS
+) -> pl.DataFrame:
     """Columns that share three hidden factors. Categories have 3 to 12 values of unequal frequency."""
     rng, count = np.random.default_rng(0), numbers + categories
     loadings = rng.normal(size=(count, 3))
     loadings *= 0.75 / np.linalg.norm(loadings, axis=1, keepdims=True)
-    hidden = loadings @ rng.normal(size=(3, GENERATED_ROWS)) + 0.66 * rng.normal(size=(count, GENERATED_ROWS))
+    hidden = loadings @ rng.normal(size=(3, rows)) + 0.66 * rng.normal(size=(count, rows))
     columns = []
     for at, values in enumerate(hidden):
         if at < numbers:
@@ -82,5 +84,5 @@ def generated(numbers: int, categories: int, heavy: bool = False, nulls: float =
         else:
             edges = np.quantile(values, np.cumsum(rng.dirichlet(np.full(rng.integers(3, 13), 2.0)))[:-1])
             cells = ("v" + pl.Series(np.searchsorted(edges, values)).cast(pl.String)).alias(f"category_{at}")
-        columns.append(cells.scatter(np.flatnonzero(rng.random(GENERATED_ROWS) < nulls), None))
+        columns.append(cells.scatter(np.flatnonzero(rng.random(rows) < nulls), None))
     return pl.DataFrame(columns)

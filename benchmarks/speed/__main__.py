@@ -1,0 +1,78 @@
+"""Time the gate, and its peers in the same run. Prints a markdown table.
+
+python -m benchmarks.speed DATA WORK [--peer NAME=PYTHON ...] [--only CASE ...]
+
+DATA holds adult/, bank-marketing/, birdstrikes/, chinook/ and grants-wide/. WORK keeps the generated inputs.
+A peer (mostlyai-qa, sdmetrics, anonymeter, prdc) is timed when the Python of its environment is given.
+"""
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.speed.cases import CASES, Command
+
+HEADER = "| Case | Seconds | CPU seconds | Peak MB | Peer | Seconds | Peak MB | Ratio |\n" + "|---" * 8 + "|"
+
+
+class Cost(NamedTuple):
+    seconds: float
+    cpu: float
+    megabytes: float
+
+
+def measure(command: Command, python: str) -> Cost:
+    """A whole process, unless it reports the time of a part of itself as its last line."""
+    with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile("w+") as output:
+        arguments = [python, *(str(word).replace("SCRATCH", scratch) for word in command.arguments)]
+        variables = {name: value.replace("SCRATCH", scratch) for name, value in command.variables.items()}
+        started = time.perf_counter()
+        process = subprocess.Popen(arguments, stdout=output, stderr=output, env=os.environ | variables)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds, cpu = time.perf_counter() - started, usage.ru_utime + usage.ru_stime
+        process.returncode = os.waitstatus_to_exitcode(status)
+        output.seek(0)
+        text = output.read()
+    if process.returncode != command.status or command.expected not in text:
+        sys.exit(f"{arguments} ended with status {process.returncode}:\n{text[-3000:]}")
+    for line in text.splitlines():
+        if line.startswith("timed "):
+            seconds, cpu = map(float, line.split()[1:])
+    return Cost(seconds, cpu, usage.ru_maxrss / 1024)
+
+
+def median(command: Command, python: str, repeats: int) -> Cost:
+    costs = [measure(command, python) for _ in range(repeats)]
+    return Cost(*map(statistics.median, zip(*costs, strict=True)))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("--peer", action="append", default=[], metavar="NAME=PYTHON")
+    parser.add_argument("--only", nargs="+", choices=CASES, default=list(CASES), metavar="CASE")
+    parser.add_argument("--repeats", type=int, default=3)
+    options = parser.parse_args()
+    peers = dict(peer.split("=", 1) for peer in options.peer)
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    print(HEADER)
+    for name in options.only:
+        case = CASES[name](options.data.resolve(), options.work.resolve())
+        ours = median(case.ours, sys.executable, options.repeats)
+        cells = [case.label, f"{ours.seconds:.2f}", f"{ours.cpu:.2f}", f"{ours.megabytes:,.0f}"]
+        if case.peer in peers and case.theirs:
+            theirs = median(case.theirs, peers[case.peer], options.repeats)
+            ratio = theirs.seconds / ours.seconds
+            cells += [case.peer, f"{theirs.seconds:.2f}", f"{theirs.megabytes:,.0f}", f"{ratio:.1f}×"]
+        print("| " + " | ".join(cells + [""] * (8 - len(cells))) + " |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,106 @@
+"""What is timed. `SCRATCH` in a command stands for a fresh folder."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.speed import inputs
+
+
+class Command(NamedTuple):
+    """Arguments to Python, and the status and text that show that it did the work."""
+
+    arguments: list[object]
+    status: int = 0
+    expected: str = ""
+    variables: dict[str, str] = {}
+
+
+class Case(NamedTuple):
+    label: str
+    ours: Command
+    peer: str = ""
+    theirs: Command | None = None
+
+
+def evaluate(real: Path, synthetic: Path, *more: object) -> Command:
+    return Command(["-m", "synth_gate", "evaluate", real, synthetic, *more, "--out", "SCRATCH"])
+
+
+def on_adult(data: Path) -> Command:
+    real, synthetic, control = inputs.adult(data)
+    return evaluate(real, synthetic, "--control", control)
+
+
+def against(label: str, part: str, peer: str, data: Path, work: Path) -> Case:
+    ours = on_adult(data) if part == "whole" else Command(["-m", "benchmarks.speed.parts", part, data])
+    return Case(label, ours, peer, Command(["-m", "benchmarks.speed.peers", part, *inputs.adult(data)]))
+
+
+def alone(label: str, part: str, data: Path, work: Path) -> Case:
+    return Case(label, Command(["-m", "benchmarks.speed.parts", part, data]))
+
+
+def at_scale(rows: int, columns: int, suffix: str, data: Path, work: Path, copies: int = 0) -> Case:
+    real, synthetic, control = inputs.generated_files(work, rows, columns, suffix, copies)
+    command = evaluate(real, synthetic, "--control", control)
+    label = f"{rows:,} × {columns}, {suffix}"
+    if copies:
+        return Case(
+            f"{label}, {copies} copied rows caught", command._replace(status=1, expected="Copied rows is")
+        )
+    return Case(label, command)
+
+
+def tables(count: int, data: Path, work: Path) -> Case:
+    return Case(f"{count} tables of 5,000 × 10", evaluate(*inputs.many_tables(work, count)))
+
+
+def wide(data: Path, work: Path) -> Case:
+    return Case("grants-wide, split in two", evaluate(*inputs.halves(data, work)))
+
+
+def chinook(data: Path, work: Path) -> Case:
+    real, synthetic, config = inputs.chinook(data, work)
+    return Case("chinook, split by customer", evaluate(real, synthetic, "--config", config))
+
+
+def loop(name: str, file: str, data: Path, work: Path) -> Case:
+    return Case(
+        f"`run` on {name}", Command(["-m", "synth_gate", "run", data / name / file, "--out", "SCRATCH"])
+    )
+
+
+CASES: dict[str, Callable[[Path, Path], Case]] = {
+    "whole": partial(against, "`evaluate` on adult, with the PDF", "whole", "mostlyai-qa"),
+    "shapes": partial(against, "Column shapes and pairs", "shapes", "sdmetrics"),
+    "attacks": partial(against, "Singling out, linkability, inference", "attacks", "anonymeter"),
+    "balls": partial(against, "Precision, recall, density, coverage", "balls", "prdc"),
+    "help": lambda data, work: Case("`--help`", Command(["-m", "synth_gate", "--help"])),
+    "first": lambda data, work: Case(
+        "`evaluate` on adult, kernels not yet compiled",
+        on_adult(data)._replace(variables={"NUMBA_CACHE_DIR": "SCRATCH/numba"}),
+    ),
+    "api": partial(alone, "`evaluate()` on adult, called again", "api"),
+    "dagster": partial(alone, "The Dagster job on adult", "dagster"),
+    "pdf": partial(alone, "The PDF of adult", "pdf"),
+    "html": partial(alone, "The HTML of adult", "html"),
+    "text": partial(alone, "100,000 sensitive values in 1,000,000 texts", "text"),
+    "neural": partial(alone, "`neural` on adult, 8 epochs", "neural"),
+    "trees": partial(alone, "`trees` on adult", "trees"),
+    "sensor": partial(alone, "A sensor tick after 10,000 runs", "sensor"),
+    "demo": lambda data, work: Case("`demo`", Command(["-m", "synth_gate", "demo", "--out", "SCRATCH"])),
+    "run-adult": partial(loop, "adult", "training.csv.gz"),
+    "run-bank": partial(loop, "bank-marketing", "training.csv.gz"),
+    "run-birds": partial(loop, "birdstrikes", "birdstrikes.csv.gz"),
+    "wide": wide,
+    "chinook": chinook,
+    "3-tables": partial(tables, 3),
+    "30-tables": partial(tables, 30),
+    "100k": partial(at_scale, 100_000, 20, "parquet"),
+    "100k-wide": partial(at_scale, 100_000, 200, "parquet"),
+    "1m": partial(at_scale, 1_000_000, 20, "parquet"),
+    "1m-csv": partial(at_scale, 1_000_000, 20, "csv"),
+    "10m": partial(at_scale, 10_000_000, 20, "parquet", copies=100),
+}

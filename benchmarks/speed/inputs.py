@@ -1,0 +1,87 @@
+"""The files that the cases read. Those that are made are kept in the work folder."""
+
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any
+
+CATALOGUE = ("Album", "Artist", "Employee", "Genre", "MediaType", "Playlist", "PlaylistTrack", "Track")
+
+
+def adult(data: Path) -> list[Path]:
+    return [data / "adult" / f"{name}.csv.gz" for name in ("training", "mostly", "holdout")]
+
+
+def generated_files(work: Path, rows: int, columns: int, suffix: str, copies: int) -> list[Path]:
+    names = [f"{role}.{suffix}" for role in ("real", "synthetic", "control")]
+    return _once(work / f"{rows}x{columns}-{suffix}-{copies}", names, _generate, rows, columns, copies)
+
+
+def many_tables(work: Path, count: int) -> list[Path]:
+    return _once(work / f"{count}-tables", ["real", "synthetic"], _many_tables, count)
+
+
+def halves(data: Path, work: Path) -> list[Path]:
+    return _once(
+        work / "wide", ["real.csv", "synthetic.csv"], _halves, data / "grants-wide/grants_other.csv.gz"
+    )
+
+
+def chinook(data: Path, work: Path) -> list[Path]:
+    names = ["real", "synthetic", "gate.yaml"]
+    return _once(work / "chinook", names, _chinook, data / "chinook/Chinook_Sqlite.sqlite")
+
+
+def _once(folder: Path, names: list[str], make: Callable[..., None], *arguments: Any) -> list[Path]:
+    paths = [folder / name for name in names]
+    if not (folder / "complete").exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        # A child starts with its parent's peak memory on record, so this process must stay small.
+        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+            pool.submit(make, paths, *arguments).result()
+        (folder / "complete").touch()
+    return paths
+
+
+def _generate(paths: list[Path], rows: int, columns: int, copies: int) -> None:
+    from benchmarks.calibration.datasets import generated
+
+    table = generated(columns // 2, columns // 2, rows=rows * 9 // 4)
+    real, fresh, control = table[:rows], table[rows : 2 * rows], table[2 * rows :]
+    synthetic = fresh[copies:].vstack(real.sample(copies, seed=0))
+    for path, frame in zip(paths, (real, synthetic, control), strict=True):
+        frame.write_csv(path) if path.suffix == ".csv" else frame.write_parquet(path)
+
+
+def _many_tables(paths: list[Path], count: int) -> None:
+    from benchmarks.calibration.datasets import generated
+
+    for number, part in enumerate(generated(5, 5, rows=10_000 * count).iter_slices(5000)):
+        paths[number % 2].mkdir(exist_ok=True)
+        part.write_parquet(paths[number % 2] / f"table{number // 2}.parquet")
+
+
+def _halves(paths: list[Path], source: Path) -> None:
+    import polars as pl
+
+    table = pl.read_csv(source, infer_schema=False).sample(fraction=1, shuffle=True, seed=0)
+    for start, path in enumerate(paths):
+        table[start::2].write_csv(path)
+
+
+def _chinook(paths: list[Path], source: Path) -> None:
+    import msgspec
+
+    from synth_gate import load_config
+    from synth_gate.tables.dataset import read_dataset
+    from synth_gate.tables.split import split_dataset
+
+    real = read_dataset(
+        source, "real", load_config({"tables": {name: {"public": True} for name in CATALOGUE}})
+    )
+    for folder, half in zip(paths, split_dataset(real, 0.5, 0), strict=False):
+        folder.mkdir(exist_ok=True)
+        for name, table in half.tables.items():
+            table.frame.write_parquet(folder / f"{name}.parquet")
+    paths[2].write_bytes(msgspec.yaml.encode(real.config))
