@@ -10,11 +10,9 @@ import polars as pl
 from synth_gate.model.config import Config, Relationship, TableConfig
 from synth_gate.model.errors import InputError
 from synth_gate.space.arrays import Bools, Ints
+from synth_gate.tables.dataset_families import MIN_FAMILIES
 from synth_gate.tables.dataset_keys import NULL_KEY, Keys, check_real_keys
 from synth_gate.tables.read import RawTable
-
-# A smaller table is a list of regions or grades. Holding out a few of its rows would be no random sample.
-MIN_OWNERS = 20
 
 
 @dataclass(frozen=True)
@@ -61,7 +59,7 @@ def trace_lineage(
         claims = {
             r: ((parents[r] >= 0).mean() >= 0.5, r.parent not in remote, tables[r.parent].height)
             for r in upward
-            if tables[r.parent].height >= MIN_OWNERS
+            if tables[r.parent].height >= MIN_FAMILIES
         }
         if claims:
             owners[name] = max(claims, key=claims.__getitem__)
