@@ -12,7 +12,7 @@ from synth_gate.model.figures import Bars, Chart, Figure, HeatMaps, Histogram, P
 # Table columns whose cells are our words. Every other cell is a number or a user's name.
 WORDED_COLUMNS = {"kind", "measure"}
 # Labels that are ours, among a column's categories.
-POOLED_LABELS = {"(other)", "(null)", "(in range)"}
+POOLED_LABELS = {"(other)", "(null)", "(in range)", "(any value)"}
 CALENDAR_GROUP = "dates"
 
 Reword = Callable[[str], str]

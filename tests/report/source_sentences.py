@@ -61,3 +61,18 @@ def _spellings(node: ast.AST) -> list[str]:
         case ast.IfExp(body=one, orelse=other):
             return _spellings(one) + _spellings(other)
     return [FILLING]
+
+
+def source_labels() -> Iterator[str]:
+    """Titles, measures, markers, samples and pooled categories, some of which few evaluations reach."""
+    for path in PACKAGE.glob("metrics/**/*.py"):
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            match node:
+                case ast.keyword(arg="title", value=ast.Constant(value=label)):
+                    yield label
+                case ast.Call(func=ast.Name(id="Gap" | "Marker"), args=[ast.Constant(value=label), *_]):
+                    yield label
+                case ast.keyword(arg="sample_sizes", value=ast.Dict(keys=keys)):
+                    yield from (key.value.replace("_", " ") for key in keys if isinstance(key, ast.Constant))
+                case ast.Constant(value=str(label)) if re.fullmatch(r"\([a-z ]+\)", label):
+                    yield label

@@ -4,7 +4,7 @@ import pytest
 from msgspec.structs import replace
 from report_runs import RUNS, fresh
 from report_samples import both, evaluation, figure, table, text
-from source_sentences import FILLING, source_sentences
+from source_sentences import FILLING, source_labels, source_sentences
 
 from synth_gate import InputError
 from synth_gate.language import Phrase, speaking, translate, untranslated
@@ -12,7 +12,7 @@ from synth_gate.language.catalogue import catalogue
 from synth_gate.metrics import DEFINITIONS
 from synth_gate.model.figures import Bars, Histogram
 from synth_gate.report import wording
-from synth_gate.report.translation import reworded, translated
+from synth_gate.report.translation import POOLED_LABELS, reworded, translated
 
 SPANISH = catalogue("es")
 
@@ -38,6 +38,12 @@ def test_every_sentence_in_the_source_has_its_spanish() -> None:
     sentences = list(source_sentences())
     assert len(sentences) > 100
     require_spanish(sentences + [definition.label for definition in DEFINITIONS.values()])
+
+
+def test_every_label_in_the_source_has_its_spanish() -> None:
+    labels = list(source_labels())
+    require_spanish(labels)
+    assert {label for label in labels if label.startswith("(")} == POOLED_LABELS
 
 
 def test_everything_that_evaluations_store_has_its_spanish() -> None:
