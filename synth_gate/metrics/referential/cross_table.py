@@ -38,6 +38,10 @@ SCREENED_ROWS = 5000
 CLEARLY, BEYOND_DOUBT = 4.5, 6.0
 STRONG = 0.25
 LEAST_REFERENCE = 0.25
+# Dealt children keep less than this, so no range of noise may reach lower.
+DEALT_AT_MOST = 0.15
+# A range that would reach this far leaves a fresh sample too likely to look dealt.
+HOPELESS = -0.3
 
 
 class Kept(NamedTuple):
@@ -137,6 +141,7 @@ def _by_strength(real: Joined, synthetic: Joined, pairs: Ints, rng: np.random.Ge
     ]
     error = float(np.std(halves, ddof=1) / total) * (1 + len(real) / len(synthetic)) ** 0.5
     noise = around(1.0, error)
-    # A range that reached 0 would excuse dealt children.
-    noise = noise._replace(low=max(noise.low, LEAST_REFERENCE))
+    if noise.low < HOPELESS:
+        return None
+    noise = noise._replace(low=max(noise.low, DEALT_AT_MOST))
     return Kept(float(weights @ other) / total, noise, own - other, "strength")

@@ -132,7 +132,11 @@ def _worst_column(metric: Metric, definition: Definition, shapes: Table, trials:
         ]
         if row[within] or len(tried) < 2:
             continue
-        distances = [float(other[distance] or 0) for other in tried]
+        # A half pools more of its categories, which can make its usual distance the smaller one.
+        usual = float(row[reference] or 0)
+        distances = [
+            float(other[distance] or 0) * max(1.0, usual / float(other[reference] or 1)) for other in tried
+        ]
         noises[row[name]] = noise = around(float(np.mean(distances)), float(np.std(distances, ddof=1)))
         collapsed = row[measure] in COLLAPSED - {other[measure] for other in tried}
         if float(row[distance] or 0) <= noise.high and not collapsed:
