@@ -86,14 +86,11 @@ class _Test:
     def excess(self, decoys: list[Any], alpha: float) -> float:
         # A much larger table meets most items by chance, so a part as large as the real one is tested too.
         shares = (1.0, 1 / self.ratio) if self.ratio > 1.5 else (1.0,)
-        return self._mirrored(decoys) or max(
-            sum(
-                self._of_class(times, share, decoys, alpha)
-                for times in range(1, RARE_BELOW)
-                if self.seen[times]
-            )
-            for share in shares
+        classes = [times for times in range(1, RARE_BELOW) if self.seen[times]]
+        counted = max(
+            sum(self._of_class(times, share, decoys, alpha) for times in classes) for share in shares
         )
+        return max(counted, self._mirrored(decoys))
 
     def _mirrored(self, decoys: list[Any]) -> float:
         """A whole copy has each rare item exactly as often, which chance does at most 1 time in e."""

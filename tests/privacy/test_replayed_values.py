@@ -64,5 +64,5 @@ def test_ids_that_restart_at_zero_are_no_replay(rows, spelling):
 def test_the_reason_quotes_no_value():
     real = REAL.with_columns(id=codes(0))
     (reason,) = replay.measure(searches(real, FRESH.with_columns(id=codes(0))).comparison).blockers
-    assert reason.value == pytest.approx(1, abs=0.4)
+    assert reason.value == 1
     assert not any(code in reason.text for code in codes(0))
