@@ -60,7 +60,7 @@ class _Adapter:
 class SdvSynthesizer(_Adapter):
     def fit(self, table: pl.DataFrame, kinds: Mapping[str, Kind]) -> Training:
         self._table = SdvTable(table, kinds)
-        self._keys = table[[name for name, kind in kinds.items() if kind == "key"]]
+        self._keys = pl.DataFrame([table[name] for name, kind in kinds.items() if kind == "key"])
         return self._fit({"tables": {"table": {"columns": self._table.sdtypes}}}, self._table.to_pandas())
 
     def sample(self, rows: int, seed: int) -> pl.DataFrame:
@@ -131,7 +131,9 @@ class SdvDatasetSynthesizer(_Adapter):
         own = [column for column, kind in self._own_kinds(name).items() if kind == "key"]
         unique = [table.primary_key, *(r.references for r in self._links.values() if r.parent == name)]
         free = [[column for column in columns if column in own] for columns in unique]
-        return fresh_keys(self._real[name][own], filter(None, free), rows, rng)
+        return fresh_keys(
+            pl.DataFrame([self._real[name][column] for column in own]), filter(None, free), rows, rng
+        )
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from synth_gate.model.config import Relationship
 from synth_gate.model.errors import InputError
 from synth_gate.space.arrays import Ints, stream
 from synth_gate.tables.dataset import RawDataset
+from synth_gate.tables.dataset_families import MIN_FAMILIES
 from synth_gate.tables.kinds import infer_columns
 from synth_gate.tables.lineage import Lineage, trace_lineage
 from synth_gate.tables.lots import control_rows
@@ -33,7 +34,7 @@ def split_dataset(real: RawDataset, share: float, seed: int) -> tuple[RawDataset
     }
     public = {name for name, config in configs.items() if config.public}
     lineage = trace_lineage(frames, real.config.relationships, public)
-    whole = _second_parents(lineage, public)
+    whole = _kept_whole(lineage, frames, public)
     links = [link for link in lineage.parents if link.parent not in public]
 
     sides: dict[str, Ints] = {}
@@ -71,10 +72,10 @@ def _dataset(real: RawDataset, frames: dict[str, pl.DataFrame], part: str) -> Ra
     return RawDataset(tables, real.config)
 
 
-def _second_parents(lineage: Lineage, public: set[str]) -> set[str]:
-    """Roots that another root's children refer to, as customers' orders do to products. They stay whole."""
-    whole: set[str] = set()
-    for link in lineage.parents:
+def _kept_whole(lineage: Lineage, frames: dict[str, pl.DataFrame], public: set[str]) -> set[str]:
+    """Tiny roots, and those that another root's children refer to, as customers' orders do to products."""
+    whole = {name for name, frame in frames.items() if frame.height < MIN_FAMILIES and len(frames) > 1}
+    for link in sorted(lineage.parents, key=lambda link: link in lineage.deferred):
         ours, theirs = lineage.root(link.child), lineage.root(link.parent)
         if link.parent not in public and ours != theirs and ours not in whole:
             whole.add(theirs)

@@ -117,7 +117,8 @@ def test_a_second_parent_stays_whole(public):
 
 def test_a_handful_of_parents_does_not_decide_the_split():
     real = {"regions": pl.DataFrame({"id": range(4)}), "t": people().with_columns(region=pl.col("id") % 4)}
-    training, control = split(real, [link("t", "region", "regions")])
+    real["regions"] = real["regions"].with_columns(head=pl.Series([0, 1, 2, None]))
+    training, control = split(real, [link("regions", "head", "t"), link("t", "region", "regions")])
     assert training["regions"].height == control["t"]["region"].n_unique() == 4
 
 

@@ -51,6 +51,13 @@ def test_scale_multiplies_parents_and_children():
     assert synthetic["orders"].height == pytest.approx(3 * real["orders"].height, rel=0.1)
 
 
+def test_a_child_table_of_three_rows_is_not_left_empty():
+    real = shop()
+    synthetic = related(real | {"orders": real["orders"][:3]}, [BUYER])
+    assert joined(synthetic, BUYER).height == 3
+    assert synthetic["orders"]["amount"].count() == 0
+
+
 def test_siblings_resemble_each_other_where_the_parent_is_only_a_key():
     real = shop()
     real["customers"] = real["customers"].drop("tier")

@@ -55,7 +55,8 @@ def test_a_copula_keeps_dtypes_and_correlation_and_follows_the_seed():
 
 @needs_sdv
 def test_ctgan_takes_its_epochs_and_follows_the_seed():
-    first, again = (attempt("CTGANSynthesizer", epochs=2, batch_size=100) for _ in range(2))
+    keyless = dataset({"people": table().drop("id")})
+    first, again = (attempt("CTGANSynthesizer", real=keyless, epochs=2, batch_size=100) for _ in range(2))
     assert (first.training.algorithm, first.training.epochs, first.training.batch_size) == (
         "sdv:CTGANSynthesizer",
         2,
@@ -66,9 +67,11 @@ def test_ctgan_takes_its_epochs_and_follows_the_seed():
 
 @needs_sdv
 def test_hma_makes_related_tables():
-    first, other = (
-        attempt("HMASynthesizer", seed, dataset(shop(60), SHOP), verbose=False).tables for seed in (0, 1)
+    tables = shop(60)
+    real = dataset(
+        {"customers": tables["customers"].drop("tier"), "orders": tables["orders"].drop("id")}, SHOP
     )
+    first, other = (attempt("HMASynthesizer", seed, real, verbose=False).tables for seed in (0, 1))
     assert first["customers"].height == 60 and first["orders"]["customer_id"].count() > 60
     assert orphans(first, link("orders", "customer_id", "customers")) == 0
     assert not first["orders"]["amount"].equals(other["orders"]["amount"])

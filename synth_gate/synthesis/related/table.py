@@ -1,5 +1,6 @@
 """One table's model: rows given their owner, redrawn until they keep the keys and the rules."""
 
+import math
 from collections.abc import Callable
 from typing import Protocol
 
@@ -49,6 +50,7 @@ class TableModel:
         rows = real.rows[name]
         self._empty = rows.frame.clear()
         self._unowned = int(real.lineage.null[self._owner].sum()) if self._owner else len(rows)
+        self._owned = int((self._owners(rows) >= 0).sum())
         rows.tokens = np.vstack([rows.tokens, *(link.real_tokens for link in self.links)])
         if self._owner:
             rows.inherited = tokens_of(real.rows[self._owner.parent].heritage, inherited, self._owners(rows))
@@ -84,7 +86,11 @@ class TableModel:
         owners = np.full(round(self._unowned * scale), -1)
         if self._owner:
             counts = tables[self._owner.parent].frame[count_column(self._owner)].fill_null(0).to_numpy()
-            owners = np.append(np.repeat(np.arange(len(counts)), counts), owners)
+            owned = np.repeat(np.arange(len(counts)), counts)
+            if not len(owned):
+                # Too few real parents have children for their counts to be learnt.
+                owned = np.sort(rng.permutation(len(counts))[: math.ceil(self._owned * scale)])
+            owners = np.append(owned, owners)
         keys = {cells.name: cells for cells in self._numbering.draw(owners, rng)}
         frame = pl.DataFrame([keys.get(cells.name, cells.clear(len(owners))) for cells in self._empty])
         tokens = np.zeros((len(self._own), len(owners)), TOKEN)
