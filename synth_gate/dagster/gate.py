@@ -66,7 +66,10 @@ class Gate:
         return f"{version('synth-gate')}+{digest_of([self.config, self.seed])[:12]}"
 
     def key(self, asset: str, table: str | None = None) -> dg.AssetKey:
-        return dg.AssetKey([*self.prefix.path, *([] if table is None else ["tables", _slug(table)]), asset])
+        # The graph shows only the last part of a key, so the table's name goes there.
+        return dg.AssetKey(
+            [*self.prefix.path, *([asset] if table is None else ["tables", f"{_slug(table)}_{asset}"])]
+        )
 
     def spec(
         self, asset: str, description: str, deps: Iterable[dg.AssetKey], kind: str, table: str | None = None

@@ -101,15 +101,15 @@ def test_one_table_fails_as_that_table(out, materialize):
         name="g", real=real, synthetic=fresh | {"transactions": orphaned}, config=DEMO_CONFIG, out=out
     )
     found = checks(materialize(gate))
-    assert not found["g/tables/transactions/evaluation:passed"].passed
-    assert found["g/tables/accounts/evaluation:passed"].passed
+    assert not found["g/tables/transactions_evaluation:passed"].passed
+    assert found["g/tables/accounts_evaluation:passed"].passed
     assert not found["g/evaluation:referential_integrity"].passed
 
 
 def test_table_names_that_are_no_asset_keys_stay_apart(out):
     gate = build_gate(name="g", real={"años": "a.csv", "anos": "b.csv", "a/b c": "c.csv"}, out=out)
     keys = gate.resolve_asset_graph().get_all_asset_keys()
-    assert len({key.path[2] for key in keys if key.path[1] == "tables"}) == 3
+    assert len({key.path[2] for key in keys if key.path[1] == "tables"}) == 3 * 3
 
 
 def test_the_files_sensor_waits_for_a_file_to_settle_and_gates_each_change_once(files, out, instance):
