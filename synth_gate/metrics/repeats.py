@@ -44,6 +44,16 @@ def common_factor(counts: Ints) -> int:
     return int(np.gcd.reduce(counts))
 
 
+def mirrored(real: Ints, found: Ints) -> float:
+    """The excess if nearly every rare item stands exactly as often, as in a whole copy; otherwise 0.
+
+    Whatever an item's frequency, chance gives it that very count at most 1 time in e.
+    """
+    rare = real < RARE_BELOW
+    items, same = np.count_nonzero(rare), np.count_nonzero(rare & (found == real))
+    return float(same - items / np.e) if items >= ITEMS_TO_SHOW_A_COPY and same >= 0.95 * items else 0.0
+
+
 def replayed(overlap: Overlap, decoys: Callable[[], list[Ints]], alpha: float = LEAK_ALPHA) -> float:
     """How many rare real items recur beyond chance; 0 when chance explains them.
 
@@ -93,15 +103,13 @@ class _Test:
         return max(counted, self._mirrored(decoys))
 
     def _mirrored(self, decoys: list[Any]) -> float:
-        """A whole copy has each rare item exactly as often, which chance does at most 1 time in e."""
-        rare = self.real < RARE_BELOW
-        items, same = np.count_nonzero(rare), np.count_nonzero(rare & (self.found == self.real))
-        if items < ITEMS_TO_SHOW_A_COPY or same < 0.95 * items:
+        if not (excess := mirrored(self.real, self.found)):
             return 0.0
-        by_design = np.count_nonzero([decoy[rare] == self.real[rare] for decoy in decoys]) / max(
+        rare = self.real < RARE_BELOW
+        by_design = sum(float((decoy[rare] == self.real[rare]).mean()) for decoy in decoys) / max(
             1, len(decoys)
         )
-        return float(same - items / np.e) if by_design < items / 2 else 0.0
+        return excess if by_design < 0.5 else 0.0
 
     def _of_class(self, times: int, share: float, decoys: list[Any], alpha: float) -> float:
         """The excess among items seen `times` times, in a random `share` of the other table."""

@@ -88,6 +88,15 @@ def test_a_whole_copy_of_a_narrow_table_fails_and_fresh_rows_pass(values):
     assert [copied(real, narrow(3000, seed, values)).value for seed in (1, 2, 3)] == [0, 0, 0]
 
 
+def test_a_narrow_copy_with_a_column_redrawn_fails_but_a_kept_design_does_not():
+    real = narrow(3000, 0, 30)
+    assert copied(real, real.with_columns(narrow(3000, 1, 30)["c"])).value > 0
+    design = pl.DataFrame(
+        {name: [f"v{v}" for v in at.ravel()] for name, at in zip("ab", np.indices((50, 60)), strict=True)}
+    )
+    assert copied(*(design.with_columns(narrow(3000, seed)["c"]) for seed in (0, 1))).value == 0
+
+
 def test_a_balanced_design_is_no_join():
     grid = pl.DataFrame(
         {name: [f"v{v}" for v in at.ravel()] for name, at in zip("abc", np.indices((4, 4, 4)), strict=True)}

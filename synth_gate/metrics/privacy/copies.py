@@ -4,6 +4,7 @@ import numpy as np
 
 from synth_gate.metrics.chance import LEAK_ALPHA, around, share_error
 from synth_gate.metrics.definition import Definition, GroupResult, Noise
+from synth_gate.metrics.privacy import redrawn
 from synth_gate.metrics.privacy.closeness import ISOLATION, RATIOS
 from synth_gate.metrics.privacy.near_copies import NearCopies
 from synth_gate.metrics.privacy.searches import Searches
@@ -25,8 +26,9 @@ COPIED_ROWS = Definition(
     "75th, 90th and 99th percentile of the real rows' own second distances. They are counted under the usual "
     "distance, and under two that weigh unequal cells by their column's entropy. A count is a leak when it "
     "is at least twice chance and significant (0.00025 for exact copies, 0.0001 for near ones), or when "
-    "nearly no rare real row is missing from the synthetic table. The value is the excess over chance as a "
-    "share of synthetic rows, and 0 when no count is a leak.",
+    "nearly no rare real row is missing from the synthetic table. So is a table whose rare rows stand "
+    "exactly as often as the real ones; with up to 6 columns, each is also left out in turn. The value is "
+    "the excess over chance as a share of synthetic rows, and 0 when no count is a leak.",
     scale=lower(excellent=0, poor=0.01, critical=0.5),
     weight=3,
     caps="poor",
@@ -52,6 +54,8 @@ def measure(searches: Searches) -> GroupResult:
     exact_share = exact * copies.sum() / max(1, np.count_nonzero(copies)) / len(synthetic)
     exact_share = max([exact_share, *(count.excess for count in leaks if not count.ratio)])
     near_share = max((count.excess for count in leaks if count.ratio), default=0.0)
+    if not exact_share + near_share:
+        near_share = redrawn.share_copied(searches.comparison)
     value = min(1.0, exact_share + near_share)
     smallest = None if value else smallest_leak(searches, overlap, near)
     detail = {
