@@ -3,11 +3,11 @@
 import argparse
 from pathlib import Path
 
-from benchmarks.calibration import cases_for_peers, drills, generators, summary
+from benchmarks.calibration import cases_for_peers, drills, generators, needles, summary
 from benchmarks.calibration.datasets import datasets
 
 parser = argparse.ArgumentParser(description="Measure the gate's error rates. Every step resumes from --out.")
-parser.add_argument("step", choices=["drills", "generators", "export", "summary"])
+parser.add_argument("step", choices=["drills", "generators", "needles", "export", "summary"])
 parser.add_argument("data", type=Path, help="the data folder")
 parser.add_argument("--out", type=Path, required=True, help="folder for the results")
 parser.add_argument("--seeds", type=int, default=20)
@@ -22,6 +22,8 @@ if options.step == "drills":
     drills.run(chosen, options.out, options.seeds, options.cases)
 elif options.step == "generators":
     generators.run(options.data, options.out)
+elif options.step == "needles":
+    needles.run(options.out)
 elif options.step == "export":
     cases_for_peers.run(chosen, options.out, options.seeds)
 else:

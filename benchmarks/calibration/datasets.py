@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 
 ROWS = 10_000
-GENERATED_ROWS = 50_000
 
 
 class Dataset(NamedTuple):
@@ -70,7 +69,7 @@ def datasets(folder: Path) -> Iterator[Dataset]:
 
 
 def generated(
-    numbers: int, categories: int, heavy: bool = False, nulls: float = 0.0, rows: int = GENERATED_ROWS
+    numbers: int, categories: int, heavy: bool = False, nulls: float = 0.0, rows: int = rows
 ) -> pl.DataFrame:
     """Columns that share three hidden factors. Categories have 3 to 12 values of unequal frequency."""
     rng, count = np.random.default_rng(0), numbers + categories

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from scipy.stats import spearmanr
 
-from benchmarks.calibration import cases_for_peers, drills, generators, records
+from benchmarks.calibration import cases_for_peers, drills, generators, needles, records
 from benchmarks.calibration.records import Record
 from synth_gate.evaluation.drill.cases import CASES
 from synth_gate.evaluation.drill.results import ALPHA
@@ -21,6 +21,11 @@ def markdown(out: Path) -> str:
     parts = [
         _by_case(trials),
         _small_leaks(trials),
+        "\n".join(
+            f"- {r['copies']} verbatim rows in {needles.ROWS:,}: {r['found']} found, and the gate "
+            f"{'passed' if r['passed'] else 'failed'}."
+            for r in records.read(out / needles.FILE)
+        ),
         _generators(records.read(out / generators.FILE)),
         _peers(records.read(out / cases_for_peers.FILE)),
     ]
