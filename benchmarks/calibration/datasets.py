@@ -69,7 +69,7 @@ def datasets(folder: Path) -> Iterator[Dataset]:
 
 
 def generated(
-    numbers: int, categories: int, heavy: bool = False, nulls: float = 0.0, rows: int = rows
+    numbers: int, categories: int, heavy: bool = False, nulls: float = 0.0, rows: int = 50_000
 ) -> pl.DataFrame:
     """Columns that share three hidden factors. Categories have 3 to 12 values of unequal frequency."""
     rng, count = np.random.default_rng(0), numbers + categories
