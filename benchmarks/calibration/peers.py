@@ -71,7 +71,8 @@ def anonymeter(training: Any, synthetic: Any, control: Any, must_fail: str | Non
 
     if must_fail == "quality":
         return None, {}
-    tables = {"ori": training, "syn": synthetic, "control": control, "n_attacks": ATTACKS}
+    # With more training than control rows, fresh rows are rated a risk too.
+    tables = {"ori": training[: len(control)], "syn": synthetic, "control": control, "n_attacks": ATTACKS}
     halves = list(training.columns[::2]), list(training.columns[1::2])
     risks = {
         "singling_out": SinglingOutEvaluator(**tables, seed=0).evaluate(mode="univariate").risk(),

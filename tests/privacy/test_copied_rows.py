@@ -12,13 +12,18 @@ def test_fresh_rows_show_none_and_the_smallest_leak_is_stated():
     result = copies.measure(searches(REAL, FRESH))
     metric, smallest = result.metrics[0], result.metrics[0].detail["smallest_leak_seen"]
     assert (metric.value, metric.band, metric.reference) == (0, "excellent", 0)
-    # No row repeats on either side, so 12 copies have the chance 2⁻¹².
-    assert smallest["verbatim"] == 12
+    # No row repeats on either side, so 7 copies have the chance 2⁻⁷, just under 0.008.
+    assert smallest["verbatim"] == 7
     near = max(smallest["jittered"], smallest["one_cell_changed"])
-    assert f"about 12 rows copied verbatim, or {near} with" in result.findings[0].text
-    assert copied(REAL, mixed_in(REAL[:12], FRESH)).value > 0
-    assert copied(REAL, mixed_in(REAL[:11], FRESH)).value == 0
+    assert f"about 7 rows copied verbatim, or {near} with" in result.findings[0].text
+    assert copied(REAL, mixed_in(REAL[:7], FRESH)).value > 0
     assert copied(REAL, mixed_in(jittered(REAL[: smallest["jittered"]], REAL), FRESH)).value > 0
+
+
+def test_copies_too_few_to_fail_are_a_warning():
+    result = copies.measure(searches(REAL, mixed_in(REAL[:6], FRESH)))
+    assert result.metrics[0].value == 0
+    assert (result.findings[1].severity, "6 synthetic rows" in result.findings[1].text) == ("warning", True)
 
 
 def test_a_table_of_common_rows_says_that_it_can_show_no_leak():

@@ -9,9 +9,9 @@ from synth_gate.metrics.privacy.closeness import ISOLATION, RATIOS
 from synth_gate.metrics.privacy.near_copies import NearCopies
 from synth_gate.metrics.privacy.searches import Searches
 from synth_gate.metrics.privacy.smallest_leak import finding, smallest_leak
-from synth_gate.metrics.repeats import Overlap
+from synth_gate.metrics.repeats import Overlap, replays_to_show
 from synth_gate.model.bands import lower
-from synth_gate.model.evaluation import Metric
+from synth_gate.model.evaluation import Finding, Metric
 from synth_gate.tables.kinds import RARE_BELOW
 
 COPIED_ROWS = Definition(
@@ -25,10 +25,11 @@ COPIED_ROWS = Definition(
     "second nearest, counted among all rows and again where the gap between the two exceeds the 25th, 50th, "
     "75th, 90th and 99th percentile of the real rows' own second distances. They are counted under the usual "
     "distance, and under two that weigh unequal cells by their column's entropy. A count is a leak when it "
-    "is at least twice chance and significant (0.00025 for exact copies, 0.0001 for near ones), or when "
-    "nearly no rare real row is missing from the synthetic table. So is a table whose rare rows stand "
-    "exactly as often as the real ones; with up to 6 columns, each is also left out in turn. The value is "
-    "the excess over chance as a share of synthetic rows, and 0 when no count is a leak.",
+    "is at least twice chance and significant (0.00025 for exact copies, or 0.008 where no row repeats in "
+    "either table; 0.0001 for near ones), or when nearly no rare real row is missing from the synthetic "
+    "table. So is a table whose rare rows stand exactly as often as the real ones; with up to 6 columns, "
+    "each is also left out in turn. The value is the excess over chance as a share of synthetic rows, and 0 "
+    "when no count is a leak.",
     scale=lower(excellent=0, poor=0.01, critical=0.5),
     weight=3,
     caps="poor",
@@ -44,11 +45,17 @@ EXACT_MATCH = Definition(
     weight=1,
 )
 
+# For exact copies where no row repeats on either side. Even at the least favourable rate of true
+# duplicates, only about 1 fresh sample in 500 shows no repeat and yet this many matches.
+UNREPEATED_ALPHA = 0.008
+
 
 def measure(searches: Searches) -> GroupResult:
     real, synthetic = searches.real, searches.comparison.synthetic
     overlap, near = real.overlap(synthetic), NearCopies(searches)
-    exact, copies = real.exact_copies(synthetic, overlap, LEAK_ALPHA), overlap.found[real.counts < RARE_BELOW]
+    unrepeated = overlap.real.max() == 1 and overlap.novel.max(initial=1) == 1
+    alpha = UNREPEATED_ALPHA if unrepeated else LEAK_ALPHA
+    exact, copies = real.exact_copies(synthetic, overlap, alpha), overlap.found[real.counts < RARE_BELOW]
     leaks = near.leaks()
     # One real row can be copied many times.
     exact_share = exact * copies.sum() / max(1, np.count_nonzero(copies)) / len(synthetic)
@@ -57,7 +64,7 @@ def measure(searches: Searches) -> GroupResult:
     if not exact_share + near_share:
         near_share = redrawn.share_copied(searches.comparison)
     value = min(1.0, exact_share + near_share)
-    smallest = None if value else smallest_leak(searches, overlap, near)
+    smallest = None if value else smallest_leak(searches, near, replays_to_show(overlap, alpha))
     detail = {
         "exact_copies_of_rare_rows": copies.sum(),
         "rare_rows_copied_beyond_chance": round(exact),
@@ -76,12 +83,19 @@ def measure(searches: Searches) -> GroupResult:
             "rows": count.rows,
             "by_chance": count.chance,
         }
+    findings = [finding(smallest, COPIED_ROWS.key)] if smallest else []
+    if unrepeated and copies.any() and not value:
+        text = (
+            f"Although no real row repeats, {copies.sum():,} synthetic rows equal a real one. "
+            "That is too few to tell from chance, so check that the synthesizer passes no row through."
+        )
+        findings.append(Finding("warning", COPIED_ROWS.key, text))
     return GroupResult(
         metrics=[
             COPIED_ROWS.measured(value, noise=Noise(0.0, 0.0, 0.0), detail=detail),
             _exact_match(overlap, len(synthetic)),
         ],
-        findings=[finding(smallest, COPIED_ROWS.key)] if smallest else [],
+        findings=findings,
         sample_sizes={"leak_search": len(searches.synthetic_points)},
     )
 

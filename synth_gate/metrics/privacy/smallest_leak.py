@@ -6,7 +6,6 @@ import numpy as np
 
 from synth_gate.metrics.privacy.near_copies import NearCopies
 from synth_gate.metrics.privacy.searches import Searches
-from synth_gate.metrics.repeats import Overlap, replays_to_show
 from synth_gate.model.evaluation import Finding
 from synth_gate.space.arrays import Floats
 
@@ -15,13 +14,16 @@ PROBES = 400
 JITTER = 0.0025
 
 
-def smallest_leak(searches: Searches, overlap: Overlap, near: NearCopies) -> dict[str, int | None]:
-    """Per kind of copy, how many random real rows would show about 19 times in 20; None if all would not."""
+def smallest_leak(searches: Searches, near: NearCopies, exact: float) -> dict[str, int | None]:
+    """Per kind of copy, how many random real rows would show about 19 times in 20; None if all would not.
+
+    `exact` is the number of unique rows that the count of exact copies needs.
+    """
     comparison, real = searches.comparison, searches.real
     searched = len(searches.synthetic_points) / len(comparison.synthetic)
     rows = {kind: near.rows_to_show(probes) / searched for kind, probes in _probes(searches).items()}
     if alone := np.count_nonzero(real.counts == 1) / real.counts.sum():
-        rows["verbatim"] = min(rows["verbatim"], replays_to_show(overlap) / alone)
+        rows["verbatim"] = min(rows["verbatim"], exact / alone)
     if all(axis.categorical for axis in comparison.axes):
         del rows["jittered"]
     most = min(len(comparison.real) // real.joined, len(comparison.synthetic))
