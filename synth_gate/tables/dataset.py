@@ -38,6 +38,7 @@ def read_dataset(source: Source, role: str, config: Config) -> RawDataset:
             f"{role} {name!r}" if several and _is_frame(part) else role,
             config.for_table(name),
             allow_empty=several,
+            keys=_related_columns(name, config),
         )
         for name, part in sources.items()
     }
@@ -50,6 +51,13 @@ def read_dataset(source: Source, role: str, config: Config) -> RawDataset:
 def table_names(source: Source, config: Config) -> list[str]:
     """The names that `read_dataset` gives the tables, found without reading a row."""
     return list(_sources(source, config))
+
+
+def _related_columns(name: str, config: Config) -> list[str]:
+    foreign = [column for link in config.relationships if link.child == name for column in link.columns]
+    return foreign + [
+        column for link in config.relationships if link.parent == name for column in link.references
+    ]
 
 
 def _is_path(source: Source) -> bool:

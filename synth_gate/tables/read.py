@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 from urllib.parse import unquote
@@ -38,7 +38,12 @@ _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
 def read_table(
-    source: Source, role: str, config: TableConfig | None = None, *, allow_empty: bool = False
+    source: Source,
+    role: str,
+    config: TableConfig | None = None,
+    *,
+    allow_empty: bool = False,
+    keys: Sequence[str] = (),
 ) -> RawTable:
     """Read `source`. `role` is real, synthetic or control; `config` settles what a file leaves open."""
     if isinstance(source, str | os.PathLike):
@@ -47,7 +52,7 @@ def read_table(
     if isinstance(source, Mapping):
         if len(source) != 1:
             raise InputError(f"The {role} dataset holds {len(source)} tables, where one is expected.")
-        return read_table(next(iter(source.values())), role, config, allow_empty=allow_empty)
+        return read_table(next(iter(source.values())), role, config, allow_empty=allow_empty, keys=keys)
     config, name = config or TableConfig(), _describe(source, role)
     try:
         table = _read(source, name, config)
@@ -57,14 +62,15 @@ def read_table(
         raise InputError(f"{name} does not fit in memory; save it as Parquet.") from None
     if not table.height and not (allow_empty and table.names):
         raise InputError(f"{table.name} has no rows.")
-    if role == "real":
-        table = _named_as_in(config, table)
+    # A frame among several has its name after its role.
+    if role.startswith("real"):
+        table = _named_as_in(config, keys, table)
     return table if config.decimal_comma is None else replace(table, decimal_comma=config.decimal_comma)
 
 
-def _named_as_in(config: TableConfig, table: RawTable) -> RawTable:
+def _named_as_in(config: TableConfig, keys: Sequence[str], table: RawTable) -> RawTable:
     """A header that differs from the config only in letter case or spacing takes the config's spelling."""
-    wanted = [*config.columns, *config.key_columns, *filter(None, [config.target])]
+    wanted = [*config.columns, *config.key_columns, *keys, *filter(None, [config.target])]
     renamed = {
         found: name
         for name, found in match_names(list(dict.fromkeys(wanted)), table.names).items()

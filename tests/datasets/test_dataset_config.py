@@ -204,3 +204,11 @@ def test_bad_input_is_one_sentence_and_leaves_no_earlier_verdict(tmp_path, capsy
     assert cause in message
     assert not (out / "evaluation.json").exists()
     assert not (out / "report.pdf").exists()
+
+
+def test_a_relationship_finds_its_columns_in_any_letter_case():
+    shouted = {name: table.rename(str.upper) for name, table in REAL.items()}
+    link = {"child": "orders", "columns": "customer_id", "parent": "customers", "references": "id"}
+    dataset = read_dataset(shouted, "real", load_config({"relationships": [link]}))
+    assert "customer_id" in dataset.tables["orders"].names
+    assert dataset.config.tables["customers"].key_columns == ("id",)
