@@ -19,6 +19,7 @@ from synth_gate.tables.signs import Repeats, name_says
 _SAMPLE = 2000
 _CODE = r"^\s*(0\d+|\+\d{8,})\s*$"
 _UUID = r"^\{?[\da-fA-F]{8}(-[\da-fA-F]{4}){3}-[\da-fA-F]{12}\}?$"
+_IP_ADDRESS = r"(?i)^(\d{1,3}(\.\d{1,3}){3}|([\da-f]{1,4}:){7}[\da-f]{1,4}|[\da-f:]*::[\da-f:]+)$"
 _NESTED = r"""(?s)^(\[\s*([\[{"'].*|[-\d.,\s]*)\]|\{\s*(["'].*)?\})$"""
 # Scripts without spaces have about two characters to a word.
 _WORD = r"[\p{Han}\p{Hiragana}\p{Katakana}]{1,2}|\p{Thai}{1,5}|[^\s\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]+"
@@ -60,6 +61,9 @@ def _kind_of_numbers(cells: pl.Series, numbers: pl.Series) -> Kind:
         return "date"
     if (np.floor(values) != values).any():
         return "numeric"
+    # Card numbers come in several lengths.
+    if low >= 1e11 and name_says(name, "secret"):
+        return "sensitive"
     if is_long:
         repeats = Repeats.of(cells.drop_nulls().unique_counts().to_numpy())
         return "key" if repeats.names_things or repeats.single_share >= 0.5 else "categorical"
@@ -191,6 +195,8 @@ def _kind_of_strings(name: str, values: pl.Series, rows: pl.Series) -> Kind:
     is_open = repeats.single_share >= 0.1 or repeats.distinct_share >= 0.3
     if repeats.distinct < 20 and (repeats.distinct < 5 or repeats.single_share < 0.8):
         return "categorical"
+    if repeats.names_things and mostly(sample.str.contains(_IP_ADDRESS)):
+        return "sensitive"
     if is_open and mostly(sample.str.contains(_NESTED)):
         return "ignore"
     words = int(sample.str.count_matches(_WORD).sum()) / len(sample)

@@ -17,7 +17,8 @@ _NAME_SIGNS = {
     "key": r"\b(id|uuid|guid|key|pk|fk)$|^id\b",
     "glued key": rf"\b(?!\w*({_WORDS_IN_ID})$)\w+id$",
     "number": r"\b(number|no|nr|num|code|ref|account|serial|sku|mrn)$",
-    "personal": r"\b((first|last|full|given|family|middle|maiden|user|sur) ?name|apellidos?|address)$",
+    "personal": r"\b((first|last|full|given|family|middle|maiden|user|sur) ?name|apellidos?|address)$"
+    r"|^(user|login)$",
     "secret": r"\b(phone|telephone|tel|mobile|fax|ssn|passport|iban|card)( ?(number|no|nr|num))?$",
     "date": r"\b(date|datetime|timestamp|fecha|datum|dob)\b|(date|\bat)$",
     "time": r"\b(year|age|time|epoch|ts|day|week|month|hour)s?\b",

@@ -81,6 +81,10 @@ COLUMNS = {
         "line": lambda rng, n: spelt("+34{}", rng.integers(6 * 10**8, 7 * 10**8, n)),
         "holder": lambda rng, n: [name.title() for name in sentences(rng, n, 3)],
         "last_name": lambda rng, n: rng.choice(WORDS, n),
+        "card": lambda rng, n: rng.choice(
+            10 ** rng.integers(12, 19, n // 4) + rng.integers(0, 10**11, n // 4), n
+        ),
+        "host": lambda rng, n: spelt("10.4.{0[0]}.{0[1]}", rng.integers(0, int(n**0.5) * 2 // 3, (n, 2))),
         "digest": lambda rng, n: [rng.bytes(32).hex() for _ in range(n)],
     },
     "text": {
