@@ -3,7 +3,7 @@
 from synth_gate.metrics.comparison import Comparison
 from synth_gate.metrics.definition import GroupResult, merge
 from synth_gate.metrics.privacy import replay
-from synth_gate.metrics.quality import conformance, domains, shapes
+from synth_gate.metrics.quality import conformance, domains, emptied, shapes
 from synth_gate.metrics.referential import small_copies
 from synth_gate.metrics.text import measure as measure_text
 from synth_gate.model.evaluation import Finding
@@ -29,7 +29,7 @@ def text(comparison: Comparison) -> GroupResult:
 def quality(comparison: Comparison) -> GroupResult:
     if _passed_through(comparison):
         return conformance.measure(comparison)
-    parts = (conformance, shapes, domains) if comparison.axes else (conformance,)
+    parts = (conformance, emptied, shapes, domains) if comparison.axes else (conformance, emptied)
     result = merge(part.measure(comparison) for part in parts)
     if comparison.config.public:
         text = "This public table differs from the real one, so a key to it may no longer mean the same."

@@ -8,6 +8,7 @@ from synth_gate.metrics.quality import (
     balls,
     conformance,
     domains,
+    emptied,
     pmse,
     relationships,
     shapes,
@@ -35,5 +36,16 @@ METRICS = [
 
 
 def measure(comparison: Comparison) -> GroupResult:
-    parts = (conformance, shapes, domains, relationships, accuracy, associations, variety, balls, pmse)
+    parts = (
+        conformance,
+        emptied,
+        shapes,
+        domains,
+        relationships,
+        accuracy,
+        associations,
+        variety,
+        balls,
+        pmse,
+    )
     return merge(part.measure(comparison) for part in parts)

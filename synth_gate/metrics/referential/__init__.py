@@ -6,7 +6,7 @@ from synth_gate.metrics.comparisons import Comparisons
 from synth_gate.metrics.definition import DatasetResult, Definition, GroupResult, listed
 from synth_gate.metrics.referential import cardinality, cross_table, keys, likeness, overview
 from synth_gate.model.config import Relationship
-from synth_gate.model.evaluation import Finding, Metric
+from synth_gate.model.evaluation import Metric, Reason
 
 PER_RELATIONSHIP = [
     keys.ORPHAN_RATE,
@@ -34,7 +34,16 @@ def measure(comparisons: Comparisons) -> DatasetResult:
             part.metrics.append(duplicates)
         elif duplicates and duplicates.value:
             text = f"The primary key {listed(duplicates.columns)} is repeated or null in some synthetic rows."
-            part.findings.append(Finding("warning", duplicates.key, text))
+            part.blockers.append(
+                Reason(
+                    score="quality",
+                    metric=duplicates.key,
+                    value=duplicates.value,
+                    columns=duplicates.columns,
+                    blocker=True,
+                    text=text,
+                )
+            )
     if links:
         result.shared = overview.describe(comparisons, measured)
     return result

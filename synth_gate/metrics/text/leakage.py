@@ -13,6 +13,7 @@ from synth_gate.metrics.recurrence import replayed_strings, tally
 from synth_gate.metrics.text.matching import find_phrases
 from synth_gate.metrics.text.secrets import NOTHING, Secrets, secrets_of
 from synth_gate.metrics.text.spelt import Spelt
+from synth_gate.metrics.text.unique_values import replayed_share
 from synth_gate.model.bands import lower
 from synth_gate.model.evaluation import Metric
 from synth_gate.tables.identifiers import find_identifiers
@@ -30,7 +31,10 @@ SENSITIVE_LEAKAGE = Definition(
     "punctuation; a single word that 5 real texts use is no secret in a text. The value is the largest share "
     "of all sensitive values that one synthetic column holds, or of a sensitive column's own values that it "
     "repeats. A column that is sensitive only by inference counts replay and mentions beyond chance, apart "
-    "from its e-mail addresses and those of its numbers that are too long to be drawn by chance.",
+    "from its e-mail addresses and those of its numbers that are too long to be drawn by chance. "
+    "In a key or sensitive column of 50 values or more that never repeat, one replayed UUID or digest counts "
+    "too. So does one phone, card or account number of such a sensitive column, when near misses put the "
+    "chance of a match under 0.1%.",
     scale=lower(excellent=0, critical=1),
     weight=2,
     caps="poor",
@@ -77,6 +81,10 @@ def find_leaks(comparison: Comparison, spelt: Spelt) -> Leaks:
             share = pl.concat([NOTHING, *found]).n_unique() / total
         if column.kind == "sensitive" and not column.public:
             share = max(share, _replay(comparison, column))
+        if column.kind in ("sensitive", "key") and not column.public:
+            sides = comparison.real_table.column(column.name), comparison.synthetic_table.column(column.name)
+            # A counter can run through any number, so in a key only a random token is a leak.
+            share = max(share, replayed_share(*sides, numbers=column.kind == "sensitive"))
         shares[column.name] = share
     return Leaks(shares, max(total, int(any(shares.values()))))
 

@@ -38,15 +38,6 @@ def measure(comparison: Comparison, spelt: Spelt, leakage: dict[str, float]) -> 
         result.tables["text_columns"] = Table(
             HEADINGS, [_row(block) for block in result.texts], [bands for _, bands in measured], CAPTION
         )
-    for column in comparison.columns:
-        name = column.name
-        if column.kind not in ("text", "sensitive") or comparison.synthetic_table.column(name).count():
-            continue
-        if comparison.real_table.column(name).count():
-            text = (
-                f"Column “{name}” is all null in the synthetic table, so it leaks nothing and offers nothing."
-            )
-            result.findings.append(Finding("warning", "text", text))
     return result
 
 
