@@ -10,7 +10,7 @@ bank_gate = build_gate(
     name="bank",
     real=Loader(lambda context: demo_bank(seed=0)),
     config=DEMO_CONFIG,
-    out=os.environ.get("SYNTH_GATE_OUT", "out"),
+    out=os.environ.get("SYNTH_GATE_OUT", "demo-out"),
     cron_schedule="0 3 * * *",
     on_exhausted=announce_failure,
 )

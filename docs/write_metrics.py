@@ -19,7 +19,8 @@ def bands(scale: Scale) -> str:
         ranges = [f"{band} {2 * scale.optimum - end:g} to {end:g}" for band, end in inner]
     else:
         ranges = [f"{band} {'>' if scale.direction == 'higher' else '≤'} {end:g}" for band, end in inner]
-    return f"Bands: {', '.join(ranges)}, else {last}. Points run from {scale.optimum:g} to the anchor {anchor:g}."
+    points = f"Points run from {scale.optimum:g} to the anchor {anchor:g}."
+    return f"Bands: {', '.join(ranges)}, else {last}. {points}"
 
 
 def entry(metric: Definition) -> Iterator[str]:

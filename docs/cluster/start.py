@@ -1,4 +1,4 @@
-"""Start a whole cluster on 127.0.0.1, to try it out: PostgreSQL, Redis, an S3 server, two workers and Dagster.
+"""Try a whole cluster on 127.0.0.1: PostgreSQL, Redis, an S3 server, two workers and Dagster.
 
 It needs the `dev` extra, and the programs of PostgreSQL and Redis. Ctrl-C stops it and deletes its data.
 """

@@ -63,7 +63,7 @@ def read_chain(gate: Gate, instance: dg.DagsterInstance, last: dg.DagsterRun) ->
                 folder=runs.folder_of(gate, instance, run),
                 plan=tried[-1][0],
                 outcome=outcome,
-                decision=decide(tried, gate.config.retrain),
+                decision=_feasible(gate, decide(tried, gate.config.retrain)),
             )
         )
     return Chain(gate=gate.name, partition=last.tags.get(runs.PARTITION), attempts=attempts)
@@ -84,8 +84,8 @@ def following_run(gate: Gate, instance: dg.DagsterInstance, chain: Chain) -> dg.
     last = chain.attempts[-1]
     tags = {runs.CHAIN: last.chain, runs.AFTER: last.run_id}
     if last.decision.action == "give up":
-        tags[runs.ATTEMPT] = "end"
-        return dg.RunRequest(f"{last.chain}:end", job_name=f"{gate.name}_give_up", tags=tags)
+        tags[runs.ATTEMPT] = runs.END
+        return dg.RunRequest(f"{last.chain}:{runs.END}", job_name=f"{gate.name}_give_up", tags=tags)
     if (plan := last.decision.next) is None:
         return None
     # A chain that died before it had read the real rows must not go on with another chain's.
@@ -105,22 +105,31 @@ def run_config_for(gate: Gate, plan: Plan) -> dict[str, Any]:
     return dict(dg.RunRequest(run_config=config).run_config)
 
 
+def _feasible(gate: Gate, decision: Decision) -> Decision:
+    try:
+        if decision.next:
+            run_config_for(gate, decision.next)
+    except Exception as error:  # It is the user's function, and must not stop the sensor for other chains.
+        return Decision(
+            "give up", f"{decision.reason} But `run_config` raised {type(error).__name__} for that."
+        )
+    return decision
+
+
 def _outcome(gate: Gate, instance: dg.DagsterInstance, run: dg.DagsterRun) -> Outcome | None:
     judged = runs.materialized_in(instance, run, gate.key("evaluation"))
     verdict = judged and msgspec.convert(judged.metadata[OUTCOME].value, Outcome)
-    if verdict and (
-        verdict.status == "failed"
-        or run.is_success
-        or runs.materialized_in(instance, run, gate.key("approved"))
-    ):
+    if verdict and (verdict.status == "failed" or runs.materialized_in(instance, run, gate.key("approved"))):
         return verdict
+    if verdict and verdict.held:
+        return None if runs.plan_of(gate, run).confirming else verdict
     if not run.is_failure:
         return None
     failures = instance.get_records_for_run(run.run_id, of_type=dg.DagsterEventType.STEP_FAILURE).records
     events = [failure.event_log_entry.get_dagster_event() for failure in failures]
     ours = [event for event in events if _is_ours(gate, event)]
-    if verdict and events and not ours:
-        return verdict
+    if verdict and events and not ours and runs.GATE not in run.tags:
+        return None
     return _of_failure(gate, (ours or events)[0]) if events else Outcome(status="interrupted")
 
 

@@ -103,6 +103,7 @@ def build_gate(
         seed=seed,
         hold_out=hold_out,
         run_config=run_config,
+        generator_assets=generator_assets,
         out=UPath(out),
         store=None if store is None else UPath(store),
         html=html,
@@ -116,7 +117,7 @@ def build_gate(
         },
         op_options={"op_tags": op_tags, "pool": pool, "retry_policy": retry_policy},
     )
-    _check(gate, generator_assets)
+    _check(gate)
     once = [*([split_assets(gate)] if gate.splits else []), real_sample_assets(gate)]
     per_attempt = [
         *([] if gate.synthetic else [synthetic_asset(gate)]),
@@ -125,8 +126,7 @@ def build_gate(
         evaluation_assets(gate),
         approved_asset(gate),
     ]
-    generator = [*gate.synthetic.deps(), *generator_assets] if gate.synthetic and gate.retrains else []
-    attempt = dg.AssetSelection.assets(*per_attempt, *generator)
+    attempt = dg.AssetSelection.assets(*per_attempt, *gate.generator)
     main = _job(gate, "gate", attempt | dg.AssetSelection.assets(*once), executor_def)
     jobs: list[Any] = [main]
     sensors = [files_sensor(gate, main, sensor_interval)] if watch_files and file_inputs(gate) else []
@@ -159,7 +159,7 @@ def _job(gate: Gate, kind: str, selection: dg.AssetSelection, executor: dg.Execu
     )
 
 
-def _check(gate: Gate, generator_assets: Sequence[dg.AssetKey]) -> None:
+def _check(gate: Gate) -> None:
     synthetic = gate.synthetic
     faults = {
         "`key_prefix` and `name` hold letters, digits and underscores, and 50 of them at most": (
@@ -172,7 +172,7 @@ def _check(gate: Gate, generator_assets: Sequence[dg.AssetKey]) -> None:
         "`run_config` needs your generator's own `retrain.algorithms` in the config": (
             gate.run_config and gate.config.retrain.algorithms == Retrain().algorithms
         ),
-        "`generator_assets` needs `run_config`": generator_assets and not gate.run_config,
+        "`generator_assets` needs `run_config`": gate.generator_assets and not gate.run_config,
         "`hold_out` needs a generator asset that reads `training`, since a file has seen the control rows": (
             gate.hold_out and synthetic and (synthetic.paths(None) or not synthetic.deps())
         ),

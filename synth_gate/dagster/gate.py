@@ -36,6 +36,7 @@ class Gate:
     seed: int
     hold_out: bool
     run_config: RunConfigFor | None
+    generator_assets: Sequence[dg.AssetKey]
     out: UPath
     store: UPath | None
     html: bool
@@ -51,6 +52,11 @@ class Gate:
     @property
     def retrains(self) -> bool:
         return self.synthetic is None or self.run_config is not None
+
+    @property
+    def generator(self) -> list[dg.AssetKey]:
+        """The user's assets that each attempt runs."""
+        return [*self.synthetic.deps(), *self.generator_assets] if self.synthetic and self.run_config else []
 
     @property
     def splits(self) -> bool:

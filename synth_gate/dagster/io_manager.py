@@ -45,5 +45,5 @@ class TablesIOManager(dg.IOManager):
         )
         if found is None:
             raise InputError("`training` has never been materialized; select it too.")
-        dataset = self._gate.open_store(context.instance).get("training", runs.version_of(found)).value
+        dataset = self._gate.open_store(context.instance).get("training", found.version).value
         return {name: table.frame for name, table in dataset.tables.items()}

@@ -1,12 +1,26 @@
 """Drive a gate's chain in this process, with its own sensor and no daemon."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import dagster as dg
+import msgspec
 
 from synth_gate.dagster import runs
 
+_PRIVATE = {"telemetry": {"enabled": False}}
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+
+
+def temporary_instance() -> dg.DagsterInstance:
+    """The store lives in the instance, so no real row or rejected table outlasts it."""
+    return dg.DagsterInstance.ephemeral(settings=_PRIVATE)
+
+
+def stored_instance(home: Path) -> dg.DagsterInstance:
+    """An instance that a webserver can open afterwards, with `home` as its DAGSTER_HOME."""
+    (home / "dagster.yaml").write_bytes(msgspec.yaml.encode(_PRIVATE | {"nux": {"enabled": False}}))
+    return dg.DagsterInstance.from_config(str(home))
 
 
 def run_chain(definitions: dg.Definitions, name: str, instance: dg.DagsterInstance) -> Iterator[str]:

@@ -52,10 +52,19 @@ class Outputs:
         for old in self._stamped(ATTEMPTS)[: -self._kept_attempts]:
             places.delete(old)
 
-    def release(self, tables: Mapping[str, pl.DataFrame], documents: Mapping[str, bytes]) -> None:
-        """Write a release in full, and only then point `approved` at it."""
+    def leaked_within(self, attempts: int) -> bool:
+        """Whether any of the last so many attempts failed on privacy."""
+        recent = (_read_evaluation(folder) for folder in self._stamped(ATTEMPTS)[-attempts:])
+        return any(reason.score == "privacy" for found in recent if found for reason in found.gate.reasons)
+
+    def release(
+        self, tables: Mapping[str, pl.DataFrame], documents: Mapping[str, bytes], judged: datetime
+    ) -> bool:
+        """Write a release in full, and only then point `approved` at it, unless it holds a later run's."""
         with places.locked(self.folder):
-            release = self._new_release()
+            release, before = self._new_release(judged), self.approved()
+            if before and _STAMPED.fullmatch(before.name) and _stamp(before) > _stamp(release):
+                return False
             try:
                 for table, frame in tables.items():
                     frame.write_parquet(content := io.BytesIO())
@@ -64,12 +73,14 @@ class Outputs:
             except BaseException:
                 places.delete(release)
                 raise
-            before = self.approved() or release
             self._point_at(release.name)
             # The release before stays, for a reader who is in the middle of it.
             for old in self._stamped(RELEASES):
-                if old.name < min(before.name, release.name):
+                if old.name not in (release.name, (before or release).name) and _stamp(old) <= _stamp(
+                    release
+                ):
                     places.delete(old)
+        return True
 
     def approved(self) -> UPath | None:
         """The folder of the current release. It does not change under a reader, as `approved` can."""
@@ -86,12 +97,11 @@ class Outputs:
         return {unquote(file.stem): pl.read_parquet(file.read_bytes()) for file in files}
 
     def approved_evaluation(self) -> Evaluation | None:
-        if (release := self.approved()) is None:
-            return None
-        return msgspec.json.decode((release / EVALUATION).read_bytes(), type=Evaluation)
+        release = self.approved()
+        return _read_evaluation(release) if release else None
 
-    def _new_release(self) -> UPath:
-        return self.folder / RELEASES / f"{datetime.now(UTC):{_STAMP}}-{secrets.token_hex(4)}"
+    def _new_release(self, judged: datetime) -> UPath:
+        return self.folder / RELEASES / f"{judged:{_STAMP}}-{secrets.token_hex(4)}"
 
     def _point_at(self, release: str) -> None:
         target = f"{RELEASES}/{release}"
@@ -103,10 +113,22 @@ class Outputs:
             if link.is_dir() and not link.is_symlink():
                 # A copy of the output folder holds a real folder here, which a link cannot replace.
                 with writing(link):
-                    link.rename(self._new_release().path)
+                    link.rename(self._new_release(datetime.now(UTC)).path)
 
     def _stamped(self, folder: str) -> list[UPath]:
         return [child for child in places.children(self.folder / folder) if _STAMPED.fullmatch(child.name)]
+
+
+def _stamp(folder: UPath) -> str:
+    return folder.name.partition("-")[0]
+
+
+def _read_evaluation(folder: UPath) -> Evaluation | None:
+    """None for an attempt that had none, or whose file someone has removed or damaged."""
+    try:
+        return msgspec.json.decode((folder / EVALUATION).read_bytes(), type=Evaluation)
+    except (FileNotFoundError, msgspec.DecodeError):
+        return None
 
 
 def _file_name(text: str) -> str:

@@ -35,7 +35,7 @@ def _pending_requests(
             instance.add_run_tags(run.run_id, {state: "no attempt"})
             continue
         request = following_run(gate, instance, chain)
-        if request and _was_launched(instance, request):
+        if request and _has_gone_on(gate, instance, chain):
             instance.add_run_tags(run.run_id, {state: chain.decision.action})
             continue
         if chain.decision.next and _is_superseded(gate, instance, chain):
@@ -89,9 +89,10 @@ def give_up_job(gate: Gate, on_exhausted: Callable[[Chain], Any] | None) -> dg.J
     return job
 
 
-def _was_launched(instance: dg.DagsterInstance, request: dg.RunRequest) -> bool:
-    same = dg.RunsFilter(tags={key: request.tags[key] for key in (runs.CHAIN, runs.ATTEMPT)})
-    return any(run.status != dg.DagsterRunStatus.NOT_STARTED for run in instance.get_runs(same))
+def _has_gone_on(gate: Gate, instance: dg.DagsterInstance, chain: Chain) -> bool:
+    last = chain.attempts[-1]
+    following = runs.of_attempts(gate, instance, last.chain, [str(last.plan.number + 1), runs.END])
+    return any(run.status != dg.DagsterRunStatus.NOT_STARTED for run in following)
 
 
 def _is_superseded(gate: Gate, instance: dg.DagsterInstance, chain: Chain) -> bool:
@@ -101,7 +102,8 @@ def _is_superseded(gate: Gate, instance: dg.DagsterInstance, chain: Chain) -> bo
     tags |= {} if chain.partition is None else {runs.PARTITION: chain.partition}
     # The filter on time is coarse in SQLite, so the order of the records decides.
     since = dg.RunsFilter(tags=tags, updated_after=first.create_timestamp)
-    return any(
-        entry.storage_id > first.storage_id and runs.CHAIN not in entry.dagster_run.tags
-        for entry in instance.get_run_records(since)
-    )
+    later = [
+        entry.dagster_run for entry in instance.get_run_records(since) if entry.storage_id > first.storage_id
+    ]
+    verdict = gate.key("evaluation")
+    return any(runs.CHAIN not in run.tags and verdict in (run.asset_selection or [verdict]) for run in later)

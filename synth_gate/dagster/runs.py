@@ -1,7 +1,8 @@
 """What a run's tags say about its place in a chain of attempts, and what its events point at."""
 
-from collections.abc import Iterator
-from datetime import UTC
+from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
+from typing import NamedTuple
 
 import dagster as dg
 import msgspec
@@ -15,7 +16,18 @@ GATE, CHAIN, ATTEMPT, PLAN, AFTER = (
 )
 PARTITION = "dagster/partition"
 DATA_VERSION = "dagster/data_version"
-OPEN = "open"
+OPEN, END = "open", "end"
+
+
+class Origin(NamedTuple):
+    """A materialization's tags, and the run that made it."""
+
+    tags: Mapping[str, str]
+    run_id: str
+
+    @property
+    def version(self) -> str:
+        return self.tags.get(DATA_VERSION, "")
 
 
 def state_tag(gate: Gate) -> str:
@@ -39,9 +51,12 @@ def chain_of(run: dg.DagsterRun) -> str:
     return run.tags.get(CHAIN, run.run_id)
 
 
+def created(instance: dg.DagsterInstance, run: dg.DagsterRun) -> datetime:
+    return instance.get_run_records(dg.RunsFilter(run_ids=[run.run_id]))[0].create_timestamp.astimezone(UTC)
+
+
 def folder_of(gate: Gate, instance: dg.DagsterInstance, run: dg.DagsterRun) -> str:
-    created = instance.get_run_records(dg.RunsFilter(run_ids=[run.run_id]))[0].create_timestamp
-    return attempt_name(created.astimezone(UTC), chain_of(run), plan_of(gate, run).number)
+    return attempt_name(created(instance, run), chain_of(run), plan_of(gate, run).number)
 
 
 def attempt_before(instance: dg.DagsterInstance, run: dg.DagsterRun) -> dg.DagsterRun | None:
@@ -66,15 +81,23 @@ def materialized_in(
 
 def upstream(
     instance: dg.DagsterInstance, run: dg.DagsterRun, key: dg.AssetKey, partition: str | None
-) -> dg.AssetMaterialization | None:
+) -> Origin | None:
     """The materialization that `run` builds on: its own or its chain's, before any other run's."""
     for earlier in ancestry(instance, run):
         if found := materialized_in(instance, earlier, key):
-            return found
+            return Origin(found.tags or {}, earlier.run_id)
     wanted = dg.AssetRecordsFilter(key, asset_partitions=None if partition is None else [partition])
-    latest = instance.fetch_materializations(wanted, limit=1).records
-    return latest[0].asset_materialization if latest else None
+    for latest in instance.fetch_materializations(wanted, limit=1).records:
+        if latest.asset_materialization:
+            return Origin(latest.asset_materialization.tags or {}, latest.run_id)
+    return None
 
 
-def version_of(materialization: dg.AssetMaterialization) -> str:
-    return (materialization.tags or {}).get(DATA_VERSION, "")
+def of_attempts(
+    gate: Gate, instance: dg.DagsterInstance, chain: str, numbers: list[str]
+) -> list[dg.DagsterRun]:
+    """The runs of a chain's later attempts. Gates that began in one run share its id, but no job."""
+    found = instance.get_runs(dg.RunsFilter(tags={CHAIN: chain, ATTEMPT: numbers}))
+    return [
+        run for run in found if run.job_name.removeprefix(f"{gate.name}_") in ("gate", "retrain", "give_up")
+    ]

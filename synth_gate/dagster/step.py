@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from traceback import extract_tb
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import dagster as dg
 
@@ -34,7 +34,7 @@ def remembered(slot: str, version: str, make: Callable[[], T]) -> T:
 
 
 class Step:
-    """One execution of an asset. `on_error` says what an unexpected error means for the retraining loop."""
+    """One execution of an asset. `blame` is the kind of error that would now be the generator's fault."""
 
     def __init__(self, gate: Gate, context: dg.AssetExecutionContext, loaded: Mapping[str, Any]) -> None:
         self.gate, self.context, self._loaded = gate, context, loaded
@@ -43,8 +43,7 @@ class Step:
         self.outputs = gate.outputs(self.partition)
         self.store = gate.open_store(self.instance)
         self.origins = {_SETTINGS: gate.code_version}
-        self.on_error: Status = "no verdict"
-        self.on_bad_input: Status = "no verdict"
+        self.blame: Literal["crash", "output"] | None = None
 
     def read(self, source: Input) -> Source:
         return source.resolve(self.context, self._loaded)
@@ -57,7 +56,7 @@ class Step:
         found = runs.upstream(self.instance, self.run, self.gate.key(asset), self.partition)
         if found is None:
             raise InputError(f"`{asset}` has never been materialized; select it too.")
-        item = self.fetch(asset, version := runs.version_of(found))
+        item = self.fetch(asset, version := found.version)
         self.build_on(item.origins | {asset: version}, asset)
         return item.value
 
@@ -90,8 +89,9 @@ class Step:
         self.store.sweep()
 
     def open_attempt(self) -> None:
-        """Have the sensor act on this run, however it was launched."""
-        self.instance.add_run_tags(self.run.run_id, {runs.state_tag(self.gate): runs.OPEN})
+        """Have the sensor act on this run, however it was launched, if it goes on to a verdict."""
+        if self.gate.key("evaluation") in self.context.job_def.asset_layer.selected_asset_keys:
+            self.instance.add_run_tags(self.run.run_id, {runs.state_tag(self.gate): runs.OPEN})
 
 
 def step_asset(
@@ -105,6 +105,12 @@ def step_asset(
 ) -> dg.AssetsDefinition:
     sources = [source for source in inputs if source]
 
+    @dg.failure_hook(name=f"{gate.name}_{name}_clear_verdict")
+    def clear_verdict(context: dg.HookContext) -> None:
+        """An IO manager can fail before the step begins."""
+        if run := context.instance.get_run_by_id(context.run_id):
+            gate.outputs(run.tags.get(runs.PARTITION)).clear()
+
     @dg.multi_asset(
         name=f"{gate.name}_{name}",
         specs=specs,
@@ -112,6 +118,7 @@ def step_asset(
         ins={argument: asset for source in sources for argument, asset in source.ins.items()},
         required_resource_keys={key for source in sources for key in source.resource_keys},
         can_subset=True,
+        hooks={clear_verdict} if any(source.asset_keys for source in sources) else None,
         **gate.op_options,
     )
     def execute(context: dg.AssetExecutionContext, **loaded: Any) -> Iterator[Result]:
@@ -135,13 +142,16 @@ def _guarded(
     step = None
     try:
         return list(compute(step := Step(gate, context, loaded)))
+    except (KeyboardInterrupt, dg.DagsterExecutionInterruptedError):
+        raise
     except InputError as error:
-        status, message, passing = step.on_bad_input if step else "no verdict", str(error), False
-    except Exception as error:
+        message, generators_fault, certain = str(error), step and step.blame == "output", True
+    except BaseException as error:  # A generator can call exit, and polars can panic.
         # The error's own message could quote a real cell, so only its type and its place are kept.
         frames = extract_tb(error.__traceback__)
         context.log.error(f"{type(error).__name__} was raised here:\n{''.join(frames.format())}")
-        status, passing = step.on_error if step else "no verdict", True
         message = f"{type(error).__name__} at {Path(frames[-1].filename).name}:{frames[-1].lineno}."
+        generators_fault, certain = step and step.blame == "crash", False
+    status: Status = "crashed" if generators_fault else "no verdict"
     # Raised outside the handlers, or Dagster would log the original as its context.
-    raise dg.Failure(message, metadata={STATUS: status, ERROR: message}, allow_retries=passing)
+    raise dg.Failure(message, metadata={STATUS: status, ERROR: message}, allow_retries=not certain)

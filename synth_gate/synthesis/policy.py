@@ -55,12 +55,16 @@ class Recipe(Struct, frozen=True, kw_only=True):
 
 
 class Outcome(Struct, frozen=True, kw_only=True):
-    """How an attempt ended. `failed` maps each score that failed to the metrics to blame."""
+    """How an attempt ended. `failed` maps each score that failed to the metrics to blame.
+
+    A pass is `held` back when it follows a privacy failure, in this chain or in a recent one.
+    """
 
     status: Status
     scores: dict[str, float] = {}
     uncapped: dict[str, float] = {}
     failed: dict[str, list[str]] = {}
+    held: bool = False
     error: str = ""
 
 
@@ -84,7 +88,7 @@ def recipe_of(plan: Plan, retrain: Retrain, seed: int) -> Recipe:
     return Recipe(algorithm=algorithm.name, epochs=plan.epochs, seed=seed + plan.number - 1, options=options)
 
 
-def outcome_of(evaluation: Evaluation) -> Outcome:
+def outcome_of(evaluation: Evaluation, held: bool) -> Outcome:
     failed: dict[str, list[str]] = {}
     for reason in evaluation.gate.reasons:
         failed[reason.score] = list(dict.fromkeys([*failed.get(reason.score, []), reason.metric]))
@@ -93,6 +97,7 @@ def outcome_of(evaluation: Evaluation) -> Outcome:
         scores={score.key: score.value for score in evaluation.scores if score.value is not None},
         uncapped={score.key: score.uncapped for score in evaluation.scores if score.uncapped is not None},
         failed=failed,
+        held=held,
     )
 
 
@@ -102,7 +107,9 @@ def decide(tried: Sequence[Tried], retrain: Retrain) -> Decision:
     if outcome.status == "no verdict":
         return Decision("give up", f"There was no verdict, and training cannot mend that. {outcome.error}")
     if outcome.status == "passed":
-        return _after_pass(plan)
+        return _after_pass(plan, outcome)
+    if [algorithm.name for algorithm in retrain.algorithms[plan.position :]][:1] != [plan.algorithm]:
+        return Decision("give up", "It did not pass, and the config's algorithms have changed since.")
     cause, following = _after_failure(tried, retrain)
     if following is None:
         return Decision("give up", f"{cause} No algorithm is left to try.")
@@ -114,10 +121,10 @@ def decide(tried: Sequence[Tried], retrain: Retrain) -> Decision:
     return Decision("retrain", f"{cause} Next: {following}.", following)
 
 
-def _after_pass(plan: Plan) -> Decision:
+def _after_pass(plan: Plan, outcome: Outcome) -> Decision:
     if plan.confirming:
         return Decision("release", "It passed again, so the table of the attempt before is released.")
-    if not plan.provisional:
+    if not (plan.provisional or outcome.held):
         return Decision("release", "It passed.")
     return Decision(
         "confirm",

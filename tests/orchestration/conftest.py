@@ -2,10 +2,12 @@ import dagster as dg
 import pytest
 from gate_samples import people
 
+from synth_gate.dagster.local import temporary_instance
+
 
 @pytest.fixture
 def instance():
-    with dg.DagsterInstance.ephemeral(settings={"telemetry": {"enabled": False}}) as instance:
+    with temporary_instance() as instance:
         yield instance
 
 

@@ -62,7 +62,7 @@ class LuckyCopier(Learner):
 
 class Crasher(Learner):
     def fit(self, table, kinds):
-        raise ValueError(f"cannot digest {table['income'][0]}")
+        raise SystemExit(f"cannot digest {table['income'][0]}")
 
 
 class Waiter(Learner):

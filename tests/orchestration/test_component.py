@@ -69,7 +69,8 @@ def test_dg_lists_scaffolds_and_runs_the_component(dg_command, tmp_path):
     kind = "synth_gate.dagster.SynthGateComponent"
     assert kind in json.dumps(json.loads(dg_command("list", "components", "--json")))
     dg_command("scaffold", "defs", kind, "gate")
-    assert kind in (path := tmp_path / "shop" / "defs" / "gate" / "defs.yaml").read_text()
+    path = tmp_path / "shop" / "defs" / "gate" / "defs.yaml"
+    assert kind in path.read_text()
     path.write_text(DEFS_YAML)
     people(0).write_csv(tmp_path / "real.csv")
     people(2).write_csv(tmp_path / "made.csv")

@@ -151,3 +151,11 @@ def test_the_schedule_starts_a_run_unless_one_is_at_work(out, stored_instance, p
     job = repository.get_job("g_gate")
     instance.create_run_for_job(job, status=dg.DagsterRunStatus.STARTED, tags={**job.tags, **request.tags})
     assert not tick()
+
+
+def test_an_upstream_that_cannot_be_loaded_leaves_no_earlier_pass_standing(out, materialize):
+    out.mkdir()
+    (out / "evaluation.json").write_text("an earlier pass")
+    gate = build_gate(name="g", real=dg.AssetKey("absent"), synthetic=people(2), out=out)
+    assert not materialize(dg.Definitions.merge(gate, dg.Definitions([dg.AssetSpec("absent")]))).success
+    assert not (out / "evaluation.json").exists()

@@ -2,6 +2,7 @@ import errno
 import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
 
 import polars as pl
 import pytest
@@ -13,7 +14,8 @@ from synth_gate.dagster.outputs import Outputs
 
 def release(outputs, number):
     frame = pl.DataFrame({"number": [number]})
-    outputs.release({"a": frame, "b": frame}, {"evaluation.json": str(number).encode()})
+    documents = {"evaluation.json": str(number).encode()}
+    return outputs.release({"a": frame, "b": frame}, documents, datetime(2024, 1, 1, number))
 
 
 def numbers(outputs):
@@ -66,9 +68,14 @@ def test_runs_at_the_same_time_do_not_mix(outputs, out):
 
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(run, range(16)))
-    assert len(numbers(outputs)) == 1
+    assert numbers(outputs) == {15}
     assert (out / "report.pdf").read_bytes() == (out / "evaluation.json").read_bytes()
     assert len(list((out / "releases").iterdir())) == 2
+
+
+def test_a_slow_run_does_not_undo_a_later_release(outputs):
+    assert [release(outputs, number) for number in (2, 1, 2)] == [True, False, True]
+    assert numbers(outputs) == {2}
 
 
 def test_a_copied_output_folder_takes_new_releases(outputs, out):
@@ -82,6 +89,6 @@ def test_a_copied_output_folder_takes_new_releases(outputs, out):
 def test_names_of_tables_and_partitions_stay_inside_the_folder(out):
     outputs = Outputs(UPath(out), "../up", 5)
     tables = {name: pl.DataFrame({"x": [1]}) for name in ("../../evil", "a.b", "50%", "año")}
-    outputs.release(tables, {})
+    outputs.release(tables, {}, datetime(2024, 1, 1))
     assert outputs.approved_tables().keys() == tables.keys()
     assert list(out.parent.iterdir()) == [out]

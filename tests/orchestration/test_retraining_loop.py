@@ -1,4 +1,6 @@
+import itertools
 import json
+import shutil
 
 import dagster as dg
 import polars as pl
@@ -9,6 +11,7 @@ from gate_samples import Learner, ladder, people
 from synth_gate import load_evaluation
 from synth_gate.dagster import build_gate
 from synth_gate.dagster.local import run_chain
+from synth_gate.metrics import GROUPS
 
 
 @pytest.fixture
@@ -25,10 +28,10 @@ def loop(out, instance):
     return run
 
 
-def tick(gate, instance):
+def tick(gate, instance, name="g"):
     repository = gate.get_repository_def()
     with dg.build_sensor_context(instance=instance, repository_def=repository) as context:
-        return repository.get_sensor_def("g_retraining").evaluate_tick(context).run_requests
+        return repository.get_sensor_def(f"{name}_retraining").evaluate_tick(context).run_requests
 
 
 def launch(gate, instance, request=None):
@@ -68,7 +71,7 @@ def test_a_lucky_miss_is_never_released(loop, out, instance, materialize):
 def test_a_crash_is_a_failed_attempt_and_its_message_is_kept_out(loop, out, instance):
     loop(ladder(("Crasher", {}), ("Learner", {})))
     assert chain(out) == [("crashed", "retrain"), ("passed", "release")]
-    assert "ValueError at gate_samples.py" in (out / "chain.json").read_text()
+    assert "SystemExit at gate_samples.py" in (out / "chain.json").read_text()
     written = logs(instance) + (out / "chain.json").read_text()
     assert not any(f"digest {income}" in written for income in people(0)["income"])
 
@@ -155,4 +158,70 @@ def test_an_asset_of_the_users_is_retrained_through_its_run_config(out, instance
 
     other_rows = own_generator(out, people(5))
     materialize(other_rows, "g/training", "g/control", "g/real_sample")
-    assert "different versions of training" in error(materialize(other_rows, "g/synthetic_sample"))
+    assert "made from an earlier `g/training`" in error(materialize(other_rows, "g/synthetic_sample"))
+
+
+def own_leaker(out, leaks, run_config=lambda recipe: {}):
+    """A gate on an asset that copies the real rows whenever the next of `leaks` is true."""
+    leaks, seeds = iter(leaks), itertools.count(2)
+
+    @dg.asset
+    def generator():
+        return people(0 if next(leaks) else next(seeds))
+
+    config = {"retrain": {"algorithms": [{"name": "mine", "options": {"token": "s3cret"}, "private": [{}]}]}}
+    gate = build_gate(
+        name="g", real=people(0), synthetic=generator, config=config, run_config=run_config, out=out
+    )
+    return dg.Definitions.merge(dg.Definitions([generator]), gate)
+
+
+def test_a_held_table_cannot_be_released_by_hand_or_by_confirming_again(out, instance, materialize):
+    gate = own_leaker(out, [True, False, True, False])
+    launch(gate, instance)
+    launch(gate, instance, *tick(gate, instance))
+    assert not (out / "evaluation.json").exists()
+    # Without the record of the leak in the output folder, only the generator's own run tells.
+    shutil.rmtree(out / "attempts")
+    by_hand = [
+        f"g/{asset}" for asset in ("synthetic_sample", *(group.name for group in GROUPS), "evaluation")
+    ]
+    assert materialize(gate, *by_hand, "g/approved").success
+    (confirmation,) = tick(gate, instance)
+    assert not launch(gate, instance, confirmation).success
+    assert launch(gate, instance, confirmation).success
+    assert not (out / "approved").exists()
+
+
+def test_the_chain_after_a_leak_is_confirmed_too_and_options_stay_private(out, instance):
+    gate = own_leaker(out, [True, True, False, False])
+    list(run_chain(gate, "g", instance))
+    list(run_chain(gate, "g", instance))
+    assert chain(out) == [("passed", "confirm"), ("passed", "release")]
+    assert "s3cret" not in (out / "approved" / "gate.yaml").read_text()
+
+
+def test_a_run_config_that_raises_ends_its_chain(out, instance):
+    gate = own_leaker(out, [True], run_config=lambda recipe: {0: {}}[recipe.seed])
+    assert "`run_config` raised KeyError" in next(run_chain(gate, "g", instance))
+
+
+def test_a_ladder_that_shrinks_ends_its_chain(out, instance):
+    long, short = (
+        build_gate(name="g", real=people(0), config=ladder(*[("Crasher", {})] * rungs), out=out)
+        for rungs in (3, 1)
+    )
+    launch(long, instance)
+    launch(long, instance, *tick(long, instance))
+    assert [request.job_name for request in tick(short, instance)] == ["g_give_up"]
+
+
+def test_gates_that_begin_in_one_run_each_go_on(out, instance, materialize):
+    config = ladder(("Crasher", {}), ("Crasher", {}))
+    both = dg.Definitions.merge(
+        *(build_gate(name=n, real=people(0), config=config, out=out / n) for n in "ag")
+    )
+    materialize(both)
+    launch(both, instance, *tick(both, instance, "a"))
+    materialize(both, "g/training")
+    assert [request.job_name for request in tick(both, instance)] == ["g_retrain"]

@@ -18,7 +18,11 @@ HOST = "127.0.0.1"
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--out", metavar="DIR", type=Path, default=Path("out"), help="folder for the results (default: out)"
+        "--out",
+        metavar="DIR",
+        type=Path,
+        default=Path("demo-out"),
+        help="folder for the results (default: demo-out)",
     )
     parser.add_argument("--ui", action="store_true", help="then open Dagster on these runs, until Ctrl-C")
     parser.add_argument("--port", metavar="N", type=int, default=3000, help="port of the UI (default: 3000)")
@@ -28,16 +32,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     clear_documents(options.out)
 
-    import dagster as dg
-
     from synth_gate.dagster import demo
+    from synth_gate.dagster.local import stored_instance, temporary_instance
 
     if not options.ui:
-        with dg.DagsterInstance.ephemeral(settings={"telemetry": {"enabled": False}}) as instance:
+        with temporary_instance() as instance:
             return drive(demo.demo_gate, demo.NAME, instance, options)
     with tempfile.TemporaryDirectory(prefix="synth-gate-") as home:
-        Path(home, "dagster.yaml").write_text("telemetry:\n  enabled: false\n")
-        with dg.DagsterInstance.from_config(home) as instance:
+        with stored_instance(Path(home)) as instance:
             status = drive(demo.demo_gate, demo.NAME, instance, options)
         _serve(
             demo.__name__, {"DAGSTER_HOME": home, demo.OUT_VARIABLE: str(options.out.resolve())}, options.port

@@ -30,12 +30,10 @@ def run(options: argparse.Namespace) -> int:
     # A config's generators and fillers usually live beside it, or where the command is run.
     sys.path += [str(folder.resolve()) for folder in (Path(options.config or ".").parent, Path.cwd())]
 
-    import dagster as dg
-
     from synth_gate.dagster import build_gate
+    from synth_gate.dagster.local import temporary_instance
 
     data = {"real": options.real, "control": options.control}
     build = partial(build_gate, name=NAME, config=config, seed=options.seed, tables=(), **data)
-    # The store lives in the instance, so no real row or rejected table outlasts the command.
-    with dg.DagsterInstance.ephemeral(settings={"telemetry": {"enabled": False}}) as instance:
+    with temporary_instance() as instance:
         return drive(build, NAME, instance, options)

@@ -12,7 +12,9 @@ from synth_gate.dagster.assets.evaluation import Judged, documents_of
 from synth_gate.dagster.assets.samples import Candidate
 from synth_gate.dagster.gate import Gate
 from synth_gate.dagster.step import Result, Step, step_asset
+from synth_gate.model.config import Config
 from synth_gate.model.errors import InputError
+from synth_gate.synthesis.loading import BUILT_IN
 from synth_gate.tables.dataset_prepared import fingerprints
 from synth_gate.tables.prepare import RealDataset, RealSide, prepare_synthetic
 from synth_gate.tables.read import RawTable
@@ -31,7 +33,7 @@ def approved_asset(gate: Gate) -> dg.AssetsDefinition:
 
 def _release(step: Step) -> Iterator[Result]:
     latest: Judged = step.load("evaluation")
-    if latest.evaluation.gate.passed and latest.provisional and not latest.confirms:
+    if latest.held:
         step.context.log.info("This pass follows a privacy failure. It is released once it is confirmed.")
         return
     version = latest.confirms or step.origins["evaluation"]
@@ -44,13 +46,25 @@ def _release(step: Step) -> Iterator[Result]:
     tables = _evaluated_rows(candidate, real, fingerprint)
     if len(tables) == 1:
         tables = {LONE_TABLE: tables.popitem()[1]}
-    settings = {CONFIG: msgspec.yaml.encode(judged.config)}
-    step.outputs.release(tables, settings | documents_of(step.gate, judged, version))
+    documents = {CONFIG: _shareable(judged.config)} | documents_of(step.gate, judged, version)
+    if not step.outputs.release(tables, documents, judged.started):
+        step.context.log.info("A later run has released its table meanwhile, and that one stays.")
+        return
     columns = {name: side.columns for name, side in real.tables.items()}
     facts = metadata.of_rows(candidate.prepared.tables, columns) | metadata.of_scores(
         judged.evaluation.scores
     )
     yield step.result("approved", fingerprint, facts | {"path": dg.MetadataValue.path(step.outputs.label())})
+
+
+def _shareable(config: Config) -> bytes:
+    """The options of a user's generator can hold credentials."""
+    edit = msgspec.structs.replace
+    algorithms = tuple(
+        algorithm if algorithm.name in BUILT_IN else edit(algorithm, options={}, private=())
+        for algorithm in config.retrain.algorithms
+    )
+    return msgspec.yaml.encode(edit(config, retrain=edit(config.retrain, algorithms=algorithms)))
 
 
 def _evaluated_rows(candidate: Candidate, real: RealDataset, fingerprint: str) -> dict[str, pl.DataFrame]:

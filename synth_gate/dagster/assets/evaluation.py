@@ -5,6 +5,7 @@ They share a step, because a failed blocking check would keep a later step from 
 
 import warnings
 from collections.abc import Iterator
+from datetime import datetime
 from typing import NamedTuple
 
 import dagster as dg
@@ -30,11 +31,12 @@ NO_DECLINE, TABLE_PASSED = "no_decline", "passed"
 
 
 class Judged(NamedTuple):
-    """`confirms` is the version of the provisional pass that this evaluation puts to the test."""
+    """A pass that is `held` waits for a confirmation, which names its version in `confirms`."""
 
     evaluation: Evaluation
     config: Config
-    provisional: bool
+    started: datetime
+    held: bool
     confirms: str | None
 
 
@@ -95,11 +97,11 @@ def _evaluate(step: Step) -> Iterator[Result]:
         part = _part(evaluation, table)
         findings = {"findings": dg.MetadataValue.md(findings_markdown(part.findings))}
         yield step.result("evaluation", version, metadata.of_scores(part.scores) | findings, table)
-    yield step.result("evaluation", version, _overview(evaluation))
+    yield step.result("evaluation", version, _overview(judged))
     if step.selected("report"):
         folder = runs.folder_of(gate, step.instance, step.run)
         documents = documents_of(gate, judged, version)
-        step.outputs.publish(folder, documents)
+        (step.outputs.add_to_attempt if judged.held else step.outputs.publish)(folder, documents)
         places = {name: dg.MetadataValue.path(step.outputs.label(folder, name)) for name in documents}
         yield step.result("report", version, places)
     yield from _checks(step, evaluation)
@@ -107,16 +109,26 @@ def _evaluate(step: Step) -> Iterator[Result]:
 
 def _judge(step: Step) -> Judged:
     comparisons, candidate = load_comparisons(step)
-    results = [step.load(group.name) for group in GROUPS]
-    plan, confirms = candidate.plan, None
-    if plan and plan.confirming and (before := runs.attempt_before(step.instance, step.run)):
-        found = runs.upstream(step.instance, before, step.gate.key("evaluation"), step.partition)
-        confirms = found and runs.version_of(found)
-    evaluation = assemble(comparisons, results, candidate.config)
-    # A confirmation's own table is never released: it is only evidence.
-    return Judged(
-        evaluation, candidate.config, bool(plan and (plan.provisional or plan.confirming)), confirms
-    )
+    evaluation = assemble(comparisons, [step.load(group.name) for group in GROUPS], candidate.config)
+    held, confirms = False, None
+    if (plan := candidate.plan) and evaluation.gate.passed:
+        # A schedule, or a person who runs a chain again, would find a lucky miss as surely as a retry would.
+        recent = step.gate.config.retrain.max_attempts + 1
+        confirms = _held_before(step) if plan.confirming else None
+        held = not confirms and (plan.confirming or plan.provisional or step.outputs.leaked_within(recent))
+    return Judged(evaluation, candidate.config, runs.created(step.instance, step.run), held, confirms)
+
+
+def _held_before(step: Step) -> str | None:
+    """The pass that this run confirms, unless another run has already refuted it."""
+    instance, key = step.instance, step.gate.key("evaluation")
+    if (before := runs.attempt_before(instance, step.run)) is None:
+        return None
+    for run in runs.of_attempts(step.gate, instance, runs.chain_of(step.run), [step.run.tags[runs.ATTEMPT]]):
+        if (verdict := runs.materialized_in(instance, run, key)) and not verdict.metadata["passed"].value:
+            return None
+    found = runs.upstream(instance, before, key, step.partition)
+    return found.version if found else None
 
 
 def _part(evaluation: Evaluation, table: str) -> TableResult:
@@ -128,7 +140,8 @@ def _part(evaluation: Evaluation, table: str) -> TableResult:
     return evaluation.of_table(table)
 
 
-def _overview(evaluation: Evaluation) -> metadata.Metadata:
+def _overview(judged: Judged) -> metadata.Metadata:
+    evaluation = judged.evaluation
     groups = dict.fromkeys(figure.group for figure in evaluation.figures)
     charts = {f"{group.replace('_', ' ')} charts": charts_markdown(evaluation, group) for group in groups}
     pages = {"scorecard": scorecard_markdown(evaluation), "findings": findings_markdown(evaluation.findings)}
@@ -136,7 +149,7 @@ def _overview(evaluation: Evaluation) -> metadata.Metadata:
         {"passed": evaluation.gate.passed}
         | metadata.of_scores(evaluation.scores)
         | {name: dg.MetadataValue.md(page) for name, page in (pages | charts).items() if page}
-        | {OUTCOME: dg.MetadataValue.json(msgspec.to_builtins(outcome_of(evaluation)))}
+        | {OUTCOME: dg.MetadataValue.json(msgspec.to_builtins(outcome_of(evaluation, judged.held)))}
     )
 
 

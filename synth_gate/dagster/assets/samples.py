@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from synth_gate.dagster import metadata, runs
 from synth_gate.dagster.gate import Gate
-from synth_gate.dagster.sources import Input
 from synth_gate.dagster.step import Result, Step, step_asset
 from synth_gate.model.config import Config, Training
-from synth_gate.synthesis.policy import Plan
+from synth_gate.model.errors import InputError
+from synth_gate.synthesis.policy import Plan, first_plan
 from synth_gate.tables.conform import Conformed
 from synth_gate.tables.dataset import RawDataset, read_dataset
 from synth_gate.tables.dataset_prepared import fingerprints
@@ -81,15 +81,15 @@ def _synthetic_sample(step: Step) -> Iterator[Result]:
     else:
         step.begin()
         if gate.retrains:
-            step.open_attempt()
-            plan = runs.plan_of(gate, step.run)
-            _check_trained_on(step, gate.synthetic)
+            plan = _plan_behind(step)
+            if plan == runs.plan_of(gate, step.run):
+                step.open_attempt()
             if step.run.tags.get(runs.GATE) == gate.name:
                 config = replace(config, training=Training(algorithm=plan.algorithm, epochs=plan.epochs))
         source = step.read(gate.synthetic)
     if plan:
         # What cannot be read here came from this generator, and the next may do better.
-        step.on_bad_input = "crashed"
+        step.blame = "output"
         config = replace(
             config,
             synthesizer=config.synthesizer or plan.algorithm,
@@ -97,20 +97,28 @@ def _synthetic_sample(step: Step) -> Iterator[Result]:
         )
     raw = read_dataset(source, "synthetic", config)
     prepared = prepare_synthetic(raw, real)
-    step.on_bad_input = "no verdict"
+    step.blame = None
     facts = {"fingerprint": fingerprints(prepared)["synthetic"]}
     candidate = Candidate(raw, prepared, config, gate.recipe(plan).seed if plan else gate.seed, plan)
     version = step.save("synthetic_sample", candidate)
     yield from _results(step, "synthetic_sample", version, real, prepared.tables, facts)
 
 
-def _check_trained_on(step: Step, synthetic: Input) -> None:
-    """A copy of yesterday's training rows would not show against today's."""
-    tag = f"dagster/input_data_version/{step.gate.key('training').to_user_string()}"
-    for key in synthetic.asset_keys:
-        found = runs.upstream(step.instance, step.run, key, step.partition)
-        if found and found.tags and tag in found.tags:
-            step.build_on({"training": found.tags[tag]}, key.to_user_string())
+def _plan_behind(step: Step) -> Plan:
+    """The plan that the user's generator last ran under, which need not be this run's."""
+    gate = step.gate
+    found = {key: runs.upstream(step.instance, step.run, key, step.partition) for key in gate.generator}
+    made = {key.to_user_string(): origin for key, origin in found.items() if origin}
+    # A copy of yesterday's training rows would not show against today's.
+    current = {name: origin.version for name, origin in made.items()}
+    current[gate.key("training").to_user_string()] = step.origins.get("training", "")
+    for name, origin in made.items():
+        for source, version in current.items():
+            if origin.tags.get(f"dagster/input_data_version/{source}", version) != version:
+                raise InputError(f"`{name}` was made from an earlier `{source}`. Materialize the whole gate.")
+    makers = [step.instance.get_run_by_id(origin.run_id) for origin in made.values()]
+    plans = [runs.plan_of(gate, run) for run in makers if run and run.tags.get(runs.GATE) == gate.name]
+    return max(plans, key=lambda plan: plan.number, default=first_plan(gate.config.retrain))
 
 
 def _results(

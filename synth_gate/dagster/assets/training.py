@@ -56,7 +56,7 @@ def _generate(step: Step) -> Iterator[Result]:
         step.begin()
     training, recipe = step.load("training"), gate.recipe(plan)
     options = recipe.options | ({} if recipe.epochs is None else {"epochs": recipe.epochs})
-    step.on_error = "crashed"
+    step.blame = "crash"
     generated = generate(
         training,
         recipe.algorithm,
