@@ -57,7 +57,7 @@ class Store:
         oldest = time.time() - self._days * 86_400
         for child in places.children(self._folder):
             try:
-                if _OURS.fullmatch(child.name) and child.stat().st_mtime < oldest:
+                if _OURS.fullmatch(child.name) and child.fs.modified(child.path).timestamp() < oldest:
                     child.unlink()
             except FileNotFoundError:
                 continue
