@@ -16,6 +16,8 @@ REPEATED_ROWS = 50
 
 
 def columns_shuffled(scene: Scene, rng: Generator) -> Planted:
+    if len(varying(scene.seen)) < 2:
+        raise CannotPlantError("It needs two columns that vary.")
     return scene.with_rows(pl.DataFrame([shuffled(cells, rng) for cells in scene.unseen]))
 
 

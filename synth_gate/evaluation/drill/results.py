@@ -37,7 +37,7 @@ class Rate(Struct, frozen=True, kw_only=True):
 class Drill(Struct, frozen=True, kw_only=True):
     """`faults` should fail the gate and `false_alarms` should not. `skipped` says why a case was not tried.
 
-    `rows` are those of the first split's largest table, keyed by real, synthetic and control.
+    `rows` are those of the first split's table that holds the faults, keyed by real, synthetic and control.
     """
 
     rows: dict[str, int]

@@ -42,7 +42,7 @@ class Planted(NamedTuple):
 
 
 class Scene:
-    """Most faults are planted in `table`, the largest one that has measured columns."""
+    """Most faults are planted in `table`, the largest with three measured columns, or failing that with fewer."""
 
     def __init__(self, dealt: Deal, seed: int) -> None:
         self.dealt, self.seed = dealt, seed
@@ -54,7 +54,7 @@ class Scene:
             for name, side in self.real.tables.items()
             if not side.config.public
         }
-        self.table = max(measured, key=lambda name: (bool(measured[name]), self.training[name].height))
+        self.table = max(measured, key=lambda name: (min(3, len(measured[name])), self.training[name].height))
         self.seen = self.training[self.table][measured[self.table]]
         self.unseen = self.fresh[self.table][measured[self.table]]
 
