@@ -82,3 +82,14 @@ def test_one_column_has_no_relationships():
 def test_no_pair_is_drawn_twice():
     figures = relationships.measure(compare(people(2000, 0), shuffled(people(2000, 1)))).figures
     assert len({figure.title for figure in figures}) == len(figures) == 6
+
+
+def test_the_only_relationship_of_a_small_table_cannot_be_lost_within_noise():
+    def pair(seed):
+        x, noise = np.random.default_rng(seed).normal(size=(2, 70))
+        return pl.DataFrame({"x": x, "y": x + 0.15 * noise})
+
+    for seed in range(0, 40, 2):
+        real, fresh = pair(seed), pair(seed + 1)
+        assert not is_red(kept(real, fresh))
+        assert is_red(kept(real, shuffled(fresh)))

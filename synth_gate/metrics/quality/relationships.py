@@ -9,12 +9,15 @@ from scipy import special
 from synth_gate.metrics.chance import ALPHA, noise_of
 from synth_gate.metrics.comparison import Comparison
 from synth_gate.metrics.definition import Definition, GroupResult, Noise
+from synth_gate.metrics.quality.joints import joints_differ
 from synth_gate.metrics.quality.pair_figures import pair_figure
 from synth_gate.model.bands import higher
 from synth_gate.model.evaluation import Metric
 from synth_gate.model.figures import Figure
 from synth_gate.space.arrays import Bools, Floats, Ints
 from synth_gate.space.bins import WIDTH, coarse_codes, count_cells, dependence, shuffled_strength
+
+LOST = 0.25
 
 RELATIONSHIPS_KEPT = Definition(
     key="relationships_kept",
@@ -28,8 +31,9 @@ RELATIONSHIPS_KEPT = Definition(
     "times what shuffling would give and a G-test finds it at 0.1% over all pairs. Bins are the deciles, "
     "where a value that fills a decile has its own, or the ten commonest categories; a pair that does not "
     "count on those is tried on thirds, then on halves. Not applicable with no such pair, or when the other "
-    "real rows keep less than 0.25. Beyond 600 pairs, the 600 most dependent are tried.",
-    scale=higher(excellent=0.85, good=0.7, fair=0.5, poor=0.25, critical=0),
+    "real rows keep less than 0.25. Beyond 600 pairs, the 600 most dependent are tried. Noise does not "
+    "excuse a critical value when a chi-squared test tells one pair's joint distributions apart.",
+    scale=higher(excellent=0.85, good=0.7, fair=0.5, poor=LOST, critical=0),
     weight=4,
     caps="poor",
 )
@@ -54,7 +58,15 @@ class Kept:
 def measure(comparison: Comparison) -> GroupResult:
     codes, rng = (comparison.real_codes, comparison.synthetic_codes), comparison.rng("relationships")
     kept = measure_kept(RELATIONSHIPS_KEPT, *codes, comparison.combinations.likeliest, comparison.names, rng)
-    return GroupResult([kept.metric], figures=_figures(comparison, kept))
+    metric = kept.metric
+    # With one or two pairs on few rows, the noise can reach below 0 and would excuse the loss of everything.
+    if metric.within_noise and metric.band == "critical" and joints_differ(*codes, kept.worst):
+        assert metric.value is not None and metric.reference_interval is not None
+        noise = Noise(1.0, LOST, metric.reference_interval[1])
+        metric = RELATIONSHIPS_KEPT.measured(
+            metric.value, noise=noise, within_noise=False, columns=metric.columns, detail=metric.detail
+        )
+    return GroupResult([metric], figures=_figures(comparison, kept))
 
 
 def measure_kept(
