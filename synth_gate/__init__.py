@@ -10,6 +10,7 @@ from synth_gate.model.evaluation import Evaluation, load_evaluation
 if TYPE_CHECKING:
     from synth_gate.evaluation.api import evaluate
     from synth_gate.evaluation.compare import compare
+    from synth_gate.evaluation.drill import drill
     from synth_gate.evaluation.history import history
     from synth_gate.report.documents import write_documents
     from synth_gate.tables.read import Query
@@ -21,6 +22,7 @@ __all__ = [
     "Query",
     "Training",
     "compare",
+    "drill",
     "evaluate",
     "history",
     "load_config",
@@ -32,6 +34,7 @@ __all__ = [
 _HEAVY = {
     "Query": "tables.read",
     "compare": "evaluation.compare",
+    "drill": "evaluation.drill",
     "evaluate": "evaluation.api",
     "history": "evaluation.history",
     "write_documents": "report.documents",

@@ -74,7 +74,14 @@ class Gate:
     def key(self, asset: str, table: str | None = None) -> dg.AssetKey:
         # The graph shows only the last part of a key, so the table's name goes there.
         return dg.AssetKey(
-            [*self.prefix.path, *([asset] if table is None else ["tables", f"{_slug(table)}_{asset}"])]
+            [
+                *self.prefix.path,
+                *(
+                    [asset]
+                    if table is None
+                    else ["tables", f"{_slug(table)}_{asset.removesuffix('_sample')}"]
+                ),
+            ]
         )
 
     def spec(

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -48,6 +49,9 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _serve(module: str, variables: dict[str, str], port: int) -> None:
+    # Either signal must stop the server too, and not only this process.
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.default_int_handler)
     print(f"Dagster is starting at http://{HOST}:{port}/asset-groups. Ctrl-C stops it.", flush=True)
     command = [sys.executable, "-m", "dagster", "dev", "-m", module, "-h", HOST, "-p", str(port)]
     environment = os.environ | variables | {"PYTHONWARNINGS": "ignore"}
