@@ -1,0 +1,46 @@
+"""Dates that keep one order in every real row, such as ordering and shipping, but not in synthetic ones."""
+
+from itertools import islice, permutations
+
+import numpy as np
+
+from synth_gate.metrics.chance import ALPHA, beyond_chance
+from synth_gate.metrics.comparison import Comparison
+from synth_gate.metrics.definition import GroupResult
+from synth_gate.model.evaluation import Finding
+from synth_gate.space.arrays import Floats
+
+KEY = "date_order"
+MAX_COLUMNS = 20
+MAX_ROWS = 100_000
+MIN_ROWS = 30
+SHOWN = 3
+
+
+def measure(comparison: Comparison) -> GroupResult:
+    """Only a warning, since the order may be an accident of the data. A declared rule makes it block."""
+    dates = list(islice((at for at, axis in enumerate(comparison.axes) if axis.kind == "date"), MAX_COLUMNS))
+    real, synthetic = (
+        {at: table.head(MAX_ROWS).column(at) for at in dates}
+        for table in (comparison.real, comparison.synthetic)
+    )
+    shares = {}
+    for first, second in permutations(dates, 2):
+        usual, real_rows = _reversed(real[first], real[second])
+        if usual or real_rows < MIN_ROWS:
+            continue
+        found, rows = _reversed(synthetic[first], synthetic[second])
+        if found and beyond_chance(found, 0, rows / real_rows, ALPHA / len(dates) ** 2):
+            shares[comparison.names[first], comparison.names[second]] = found / rows
+    texts = [
+        f"In {100 * shares[earlier, later]:.3g}% of synthetic rows “{later}” comes before “{earlier}”, which "
+        "no real row shows. Declare a rule if that order matters."
+        for earlier, later in sorted(shares, key=lambda pair: -shares[pair])[:SHOWN]
+    ]
+    return GroupResult(findings=[Finding("warning", KEY, text) for text in texts])
+
+
+def _reversed(first: Floats, second: Floats) -> tuple[int, int]:
+    """The rows in which `second` comes before `first`, and the rows that have both."""
+    gaps = second - first
+    return int(np.count_nonzero(gaps < 0)), int(np.count_nonzero(~np.isnan(gaps)))
