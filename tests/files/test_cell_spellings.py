@@ -7,6 +7,7 @@ from file_samples import conformed, written
 
 from synth_gate.model.errors import InputError
 from synth_gate.tables.cells import as_dates, as_numbers
+from synth_gate.tables.cells.labels import as_strings
 
 MOMENT = datetime.datetime(2024, 1, 31, 18, 5)
 
@@ -177,3 +178,8 @@ def test_only_a_row_index_may_be_extra():
         "level_0": [10**9, 10**9 + 7, 10**9 + 9],
     }
     assert conformed(real, pl.DataFrame({"c": [1, 2, 3], **extra})).unknown == ["index", "level_0"]
+
+
+def test_a_key_with_a_decimal_comma_is_whole_only_when_all_are():
+    assert as_strings(pl.Series(["7,0", "12", None])).to_list() == ["7", "12", None]
+    assert as_strings(pl.Series(["7,0", "7,1"])).to_list() == ["7,0", "7,1"]

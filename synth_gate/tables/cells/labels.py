@@ -34,6 +34,8 @@ def as_strings(cells: pl.Series) -> pl.Series:
     text = _tidy(as_text(cells))
     if text.str.contains(r"\.0+$").any():
         text = text.str.replace(r"^(-?\d+)\.0+$", "${1}")
+    if text.head(_FEW).str.contains(r",00?$").any() and text.str.contains(r"^-?\d+(,00?)?$").all():
+        text = text.str.replace(r",00?$", "")
     if text.head(_FEW).str.contains(_GROUPED).any() and text.str.contains(rf"{_GROUPED}|^\d{{1,3}}$").all():
         text = text.str.replace_all(",", "", literal=True)
     is_null = text.is_in(_NULLS)
