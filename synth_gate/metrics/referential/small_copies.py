@@ -20,7 +20,8 @@ SMALL_TABLE_COPIES = Definition(
     "rows that agree with it, numbers agreeing within 0.05σ. A synthetic row repeats a real one when they "
     "agree on 70% of its weight. It is a leak when one agrees on 85% of a weight that rules out chance and "
     "no two real rows repeat each other, when such rows are significantly more than among the real rows, "
-    "or when the table is the real one or repeats nine in ten of its rare rows. The value is 0 otherwise.",
+    "or when the table is the real one, or repeats nine in ten of its rare rows where fresh rows would do "
+    "so less than once in 100 times. The value is 0 otherwise.",
     scale=lower(excellent=0, critical=1),
     weight=3,
     caps="poor",
@@ -51,21 +52,32 @@ def measure(comparison: Comparison) -> GroupResult:
     asked = np.sort(comparison.rng("small table").permutation(rows)[:BASELINE_ROWS])
     twins = _alike(real[:, asked], weights[:, asked], real).sum(axis=1) - 1
     hit = copies.any(axis=1)
-    rare = np.zeros(rows, np.bool_)
-    rare[hit] = _alike(real[:, hit], weights[:, hit], real).sum(axis=1) < RARE_BELOW
+    holders = np.ones(rows)
+    holders[hit] = _alike(real[:, hit], weights[:, hit], real).sum(axis=1)
+    rare = hit & (holders < RARE_BELOW)
     pairs = float(((twins > 0) & (twins < RARE_BELOW - 1)).mean()) * rows / 2
     telling = AGREED_SHARE * weights.sum(axis=0) > np.log(rows * offered / LEAK_ALPHA)
     rare_rows = float((twins < RARE_BELOW - 1).mean()) * rows
     leak = (
         (not pairs and (rare & telling & _alike(real, weights, synthetic, CLOSE_SHARE).any(axis=1)).any())
         or beyond_chance(int(rare.sum()), pairs, 2 * offered / rows, COUNT_ALPHA)
-        or (rare_rows >= rows / 2 and rare.sum() >= 0.9 * rare_rows)
+        or (
+            rare_rows >= rows / 2
+            and rare.sum() >= 0.9 * rare_rows
+            and _chance_of_all(weights[:, rare], holders[rare], offered) < COUNT_ALPHA
+        )
     )
     share = float(copies[rare].any(axis=0).mean()) if leak else 0.0
     if rows == offered and np.array_equal(real[:, np.lexsort(real)], synthetic[:, np.lexsort(synthetic)]):
         share = 1.0
     detail = {"rare_rows_repeated": int(rare.sum()), "real_rows": rows}
     return GroupResult([SMALL_TABLE_COPIES.measured(share, detail=detail)])
+
+
+def _chance_of_all(weights: Floats, holders: Floats, offered: int) -> float:
+    """The chance that fresh rows meet each of these. A table of a few labels has few rows to choose from."""
+    met = -np.expm1(-offered * np.exp(-weights.sum(axis=0)))
+    return float(np.prod(met ** (1 / holders)))
 
 
 def _cells(comparison: Comparison, column: Column) -> tuple[Floats, Floats]:
