@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -15,7 +16,11 @@ from s3fs import S3FileSystem
 
 from synth_gate import evaluate
 
-pytestmark = pytest.mark.server
+POSTGRES = shutil.which("initdb") or list(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+pytestmark = [
+    pytest.mark.server,
+    pytest.mark.skipif(not (POSTGRES and shutil.which("redis-server")), reason="needs PostgreSQL and Redis"),
+]
 
 
 @pytest.fixture
