@@ -42,7 +42,7 @@ class Planted(NamedTuple):
 
 
 class Scene:
-    """Most faults are planted in `table`, the largest with three measured columns, or failing that with fewer."""
+    """Most faults are planted in `table`: the largest with three measured columns, if there is one."""
 
     def __init__(self, dealt: Deal, seed: int) -> None:
         self.dealt, self.seed = dealt, seed
