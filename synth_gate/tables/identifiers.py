@@ -21,7 +21,8 @@ _NUMBERS = [
     *(rf"<0#(?:{gap}##){{4}}" for gap in (" ", "-", r"\.")),
     r"<#{9,19}",
 ]
-LONG_NUMBER = f"(?:{'|'.join(_NUMBERS)}){_B}".replace("<", _B).replace("#", "[0-9]")
+_EXTENSION = r"(?: ?(?:x|ext\.? ?)[0-9]{1,6})"
+LONG_NUMBER = f"(?:{'|'.join(_NUMBERS)}){_EXTENSION}?{_B}".replace("<", _B).replace("#", "[0-9]")
 # Matched so that its digits are not taken for a number of their own, and then dropped.
 _DECIMAL = rf"{_B}[0-9]+\.[0-9]{{9,}}"
 _ANY_NUMBER = r"[0-9](?:[ ./()-]{0,2}[0-9]){3}"
@@ -38,7 +39,7 @@ def find_identifiers(text: pl.Series, *, numbers: bool = True) -> pl.DataFrame:
 
     found = [matches("@", EMAIL)]
     if numbers:
-        bare = value.str.replace_all(r"[^0-9a-z]", "")
+        bare = value.str.replace(rf"([0-9]){_EXTENSION}$", "${1}").str.replace_all(r"[^0-9a-z]", "")
         # A phone number is the same with a country code or a trunk prefix as without.
         dialled = value.str.contains(r"^[+(0]") | bare.str.contains(r"^1[0-9]{10}$")
         national = pl.when(dialled & (bare.str.len_bytes() <= 14)).then(bare.str.tail(NATIONAL_DIGITS))

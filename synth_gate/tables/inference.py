@@ -62,7 +62,7 @@ def _kind_of_numbers(cells: pl.Series, numbers: pl.Series) -> Kind:
     if (np.floor(values) != values).any():
         return "numeric"
     # Card numbers come in several lengths.
-    if low >= 1e11 and name_says(name, "secret"):
+    if low >= 1e9 and name_says(name, "secret"):
         return "sensitive"
     if is_long:
         repeats = Repeats.of(cells.drop_nulls().unique_counts().to_numpy())
