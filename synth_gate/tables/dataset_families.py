@@ -14,10 +14,17 @@ Rows = NDArray[np.int64]
 MIN_FAMILIES = 20
 
 
-def owners(config: Config, rows: Mapping[str, int]) -> dict[str, Relationship]:
+def mostly_linked(parents: NDArray[np.integer[Any]]) -> bool:
+    """A key that most rows lack, such as a voucher's, does not say whose they are."""
+    return bool(2 * np.count_nonzero(parents >= 0) >= len(parents))
+
+
+def owners(
+    config: Config, rows: Mapping[str, int], parents: Mapping[Relationship, Rows]
+) -> dict[str, Relationship]:
     """Per child table, the key to its largest private parent, leaving out any that would close a cycle."""
     chosen: dict[str, Relationship] = {}
-    for link in sorted(config.relationships, key=lambda link: -rows[link.parent]):
+    for link in sorted(config.relationships, key=lambda r: (not mostly_linked(parents[r]), -rows[r.parent])):
         if link.child in chosen or config.tables[link.parent].public or rows[link.parent] < MIN_FAMILIES:
             continue
         top = link.parent

@@ -52,7 +52,9 @@ class Keys:
                     self.mismatched.append(link)
             else:
                 self.parents[link] = np.full(self.rows.get(link.child, 0), ORPHAN)
-        self.owners: dict[str, Relationship] = real.owners if real else owners(config, self.rows)
+        self.owners: dict[str, Relationship] = (
+            real.owners if real else owners(config, self.rows, self.parents)
+        )
 
     def families(self, name: str) -> Rows:
         return family_numbers(name, self.owners, self.parents, self.rows)

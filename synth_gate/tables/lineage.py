@@ -10,7 +10,7 @@ import polars as pl
 from synth_gate.model.config import Config, Relationship, TableConfig
 from synth_gate.model.errors import InputError
 from synth_gate.space.arrays import Bools, Ints
-from synth_gate.tables.dataset_families import MIN_FAMILIES
+from synth_gate.tables.dataset_families import MIN_FAMILIES, mostly_linked
 from synth_gate.tables.dataset_keys import NULL_KEY, Keys, check_real_keys
 from synth_gate.tables.read import RawTable
 
@@ -57,7 +57,7 @@ def trace_lineage(
         ancestors[name] = remote | {r.parent for r in upward}
         # Of an order's customer and shop, the table with more rows is likelier to be the one of people.
         claims = {
-            r: ((parents[r] >= 0).mean() >= 0.5, r.parent not in remote, tables[r.parent].height)
+            r: (mostly_linked(parents[r]), r.parent not in remote, tables[r.parent].height)
             for r in upward
             if tables[r.parent].height >= MIN_FAMILIES
         }

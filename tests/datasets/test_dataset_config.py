@@ -10,6 +10,7 @@ from synth_gate import Config, InputError, load_config
 from synth_gate.cli import main
 from synth_gate.model.config import Relationship
 from synth_gate.tables.dataset import read_dataset, table_names
+from synth_gate.tables.dataset_keys import Keys
 
 REAL = shop(1)
 SCHEMA = """
@@ -212,3 +213,11 @@ def test_a_relationship_finds_its_columns_in_any_letter_case():
     dataset = read_dataset(shouted, "real", load_config({"relationships": [link]}))
     assert "customer_id" in dataset.tables["orders"].names
     assert dataset.config.tables["customers"].key_columns == ("id",)
+
+
+def test_a_key_that_most_rows_lack_owns_no_family():
+    orders = REAL["orders"].with_columns(voucher=pl.when(pl.int_range(pl.len()) < 10).then(1))
+    tables = REAL | {"orders": orders, "vouchers": pl.DataFrame({"id": range(1000)})}
+    link = {"child": "orders", "columns": "voucher", "parent": "vouchers", "references": "id"}
+    dataset = read_dataset(tables, "real", load_config({"relationships": [link, TO_CUSTOMERS]}))
+    assert Keys(dataset.tables, dataset.config).owners["orders"].parent == "customers"

@@ -64,4 +64,5 @@ def test_unequal_families_count_for_fewer():
 def test_a_cycle_of_keys_gives_no_cycle_of_owners():
     links = [{"child": a, "columns": "x", "parent": b} for a, b in ("ab", "ba", "aa")]
     config = load_config({"tables": {"a": {}, "b": {}}, "relationships": links})
-    assert {child: link.parent for child, link in owners(config, {"a": 50, "b": 90}).items()} == {"a": "b"}
+    chosen = owners(config, {"a": 50, "b": 90}, dict.fromkeys(config.relationships, np.zeros(50, int)))
+    assert {child: link.parent for child, link in chosen.items()} == {"a": "b"}
