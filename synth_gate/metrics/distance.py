@@ -68,7 +68,8 @@ def _category_gap(axis: Axis, real: Floats, other: Floats, alpha: float) -> Gap:
     kept = int((counts >= POOLED_BELOW).sum())
     # Invented categories have their own cell, unless the real ones are so sparse that new ones are usual.
     cells = np.append(
-        np.minimum(np.arange(len(counts)), kept), kept + ((counts == 1).sum() < 0.01 * len(real))
+        np.minimum(np.arange(len(counts)), kept),
+        kept + (counts[counts < RARE_BELOW].sum() < 0.01 * len(real)),
     )
     first, second = (
         np.bincount(cells[np.minimum(side, len(counts)).astype(int)], minlength=kept + 2)
