@@ -7,7 +7,7 @@ from typing import Any
 from synth_gate import evaluate
 from synth_gate.model.config import load_config
 from synth_gate.synthesis.generate import generate
-from synth_gate.tables.dataset import read_dataset
+from synth_gate.tables.datasets.read import read_dataset
 from synth_gate.tables.split import split_dataset
 
 CATALOGUE = ["Album", "Artist", "Employee", "Genre", "MediaType", "Playlist", "PlaylistTrack", "Track"]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from synth_gate.space.arrays import Ints, stream
+from synth_gate.arrays import Ints, stream
 
 CUSTOMERS = 1500
 YEAR_START = date(2024, 1, 1)

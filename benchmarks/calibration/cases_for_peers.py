@@ -9,7 +9,7 @@ from synth_gate.evaluation.drill import try_case
 from synth_gate.evaluation.drill.cases import CASES
 from synth_gate.evaluation.drill.deal import deal
 from synth_gate.evaluation.drill.scene import Scene
-from synth_gate.tables.dataset import read_dataset
+from synth_gate.tables.datasets.read import read_dataset
 
 FILE = "peers.jsonl"
 ROWS = 4000

@@ -9,7 +9,7 @@ from benchmarks.calibration.datasets import Dataset
 from synth_gate import load_config
 from synth_gate.evaluation.drill import drill
 from synth_gate.evaluation.drill.cases import CASES
-from synth_gate.tables.dataset import read_dataset
+from synth_gate.tables.datasets.read import read_dataset
 
 FILE = "drills.jsonl"
 

@@ -74,7 +74,7 @@ def _chinook(paths: list[Path], source: Path) -> None:
     import msgspec
 
     from synth_gate import load_config
-    from synth_gate.tables.dataset import read_dataset
+    from synth_gate.tables.datasets.read import read_dataset
     from synth_gate.tables.split import split_dataset
 
     real = read_dataset(

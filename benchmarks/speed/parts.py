@@ -60,7 +60,7 @@ def report(form: str, data: Path) -> None:
 
 def synthesizer(name: str, options: dict[str, int], data: Path) -> None:
     from synth_gate.synthesis.generate import generate
-    from synth_gate.tables.dataset import read_dataset
+    from synth_gate.tables.datasets.read import read_dataset
 
     twice(partial(generate, read_dataset(adult(data)[0], "real", DEFAULTS), name, options, seed=0, fill={}))
 

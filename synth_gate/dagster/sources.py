@@ -11,7 +11,7 @@ from upath import UPath
 
 from synth_gate.model.config import Config
 from synth_gate.model.errors import InputError
-from synth_gate.tables.dataset import table_names
+from synth_gate.tables.datasets.read import table_names
 from synth_gate.tables.read import Source
 
 PARTITION = "{partition}"

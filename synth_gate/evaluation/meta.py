@@ -7,7 +7,7 @@ from synth_gate.metrics.comparisons import Comparisons
 from synth_gate.model.config import Config
 from synth_gate.model.evaluation import SCHEMA_VERSION, Meta, TableMeta
 from synth_gate.model.settings import digest_of
-from synth_gate.tables.dataset_prepared import fingerprints
+from synth_gate.tables.datasets.prepared import fingerprints
 
 ROLES = ("real", "synthetic", "control")
 # The other settings describe the synthesizer or the report, and change no measurement.

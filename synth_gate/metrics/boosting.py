@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from synth_gate.arrays import Bools, Floats, Ints, locate, present
 from synth_gate.metrics.tree import CATEGORY_ROWS, CODES, Grower
-from synth_gate.space.arrays import Bools, Floats, Ints, locate, present
 
 MAX_FEATURES = 64
 MAX_CATEGORIES = 60

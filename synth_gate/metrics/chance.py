@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
+from synth_gate.arrays import Floats, Ints
 from synth_gate.metrics.definition import Noise
-from synth_gate.space.arrays import Floats, Ints
 
 # Intervals are two-sided at 99.9%: at 95%, one fresh sample in twenty would fail.
 ALPHA = 0.001

@@ -5,9 +5,9 @@ from datetime import date, timedelta
 
 import numpy as np
 
+from synth_gate.arrays import Bools, Floats, Ints, is_whole, present
 from synth_gate.metrics.definition import plain
 from synth_gate.model.figures import Bars, Histogram, Marker, Series, Timeline
-from synth_gate.space.arrays import Bools, Floats, Ints, is_whole, present
 from synth_gate.space.bins import category_codes
 from synth_gate.space.encoding import SECONDS_PER_DAY, Axis
 from synth_gate.tables.kinds import RARE_BELOW

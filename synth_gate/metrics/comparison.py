@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
+from synth_gate.arrays import Ints, stream
 from synth_gate.metrics.once import Memo, once
-from synth_gate.space.arrays import Ints, stream
 from synth_gate.space.bins import Bins, fit_bins
 from synth_gate.space.combinations import Combinations, choose_combinations
 from synth_gate.space.encoding import Axis, Encoded, encode, fit_axis
@@ -15,6 +15,7 @@ from synth_gate.space.neighbours import Found, Index
 from synth_gate.tables.conform import Conformed
 from synth_gate.tables.kinds import MEASURED, Column
 from synth_gate.tables.prepare import MIN_ROWS, RealSide
+from synth_gate.threads import map_columns
 
 BALL = 5
 BINNED_ROWS = 100_000
@@ -54,9 +55,8 @@ class Comparison:
         self.real_table, self.control_table = real_side.training, real_side.control
         self.synthetic_table = synthetic_table
         self.columns: list[Column] = [c for c in real_side.columns if c.name not in synthetic_table.missing]
-        self.axes = [
-            fit_axis(self.real_table.column(c.name), c.kind) for c in self.columns if c.kind in MEASURED
-        ]
+        real, measured = self.real_table, [column for column in self.columns if column.kind in MEASURED]
+        self.axes = list(map_columns(lambda c: fit_axis(real.column(c.name), c.kind), measured, real.height))
         self.names = [axis.name for axis in self.axes]
         self.real = self._encode(self.real_table, "real")
         self.synthetic = self._encode(synthetic_table, "synthetic")

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from synth_gate.metrics.comparison import Comparison
 from synth_gate.metrics.once import Memo
-from synth_gate.tables.dataset_families import effective_count
+from synth_gate.tables.datasets.families import effective_count
 from synth_gate.tables.prepare import MIN_ROWS, RealDataset, SyntheticDataset
 
 

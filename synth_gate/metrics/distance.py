@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
+from synth_gate.arrays import Floats, Ints, present
 from synth_gate.metrics.chance import share_error, z_score
-from synth_gate.space.arrays import Floats, Ints, present
 from synth_gate.space.encoding import Axis
 from synth_gate.tables.kinds import RARE_BELOW
 

@@ -5,10 +5,10 @@ from functools import cache
 import numpy as np
 import polars as pl
 
+from synth_gate.arrays import Ints
 from synth_gate.metrics.chance import LEAK_ALPHA, beyond_chance
 from synth_gate.metrics.repeats import Overlap, replayed
 from synth_gate.model.config import Kind
-from synth_gate.space.arrays import Ints
 from synth_gate.tables.cells import plain_spelling
 from synth_gate.tables.identifiers import is_identifier
 from synth_gate.tables.kinds import RARE_BELOW

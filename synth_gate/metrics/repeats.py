@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
+from synth_gate.arrays import Ints, locate
 from synth_gate.metrics.chance import LEAK_ALPHA, beyond_chance, hits_to_show
-from synth_gate.space.arrays import Ints, locate
 from synth_gate.tables.kinds import RARE_BELOW
 
 # Fewer counts than this can share a factor by accident.

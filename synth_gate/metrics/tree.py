@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from synth_gate.space.arrays import Bools, Floats, Ints
+from synth_gate.arrays import Bools, Floats, Ints
 from synth_gate.space.kernel import kernel
 
 LEAVES = 16

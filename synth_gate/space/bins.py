@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from synth_gate.space.arrays import Floats, Ints, present
+from synth_gate.arrays import Floats, Ints, present
 from synth_gate.space.encoding import Axis
 from synth_gate.space.kernel import kernel
 

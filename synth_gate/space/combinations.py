@@ -6,7 +6,7 @@ from math import comb
 
 import numpy as np
 
-from synth_gate.space.arrays import Floats, Ints
+from synth_gate.arrays import Floats, Ints
 from synth_gate.space.bins import count_cells, dependence, shuffled_strength
 
 MAX_PAIRS = 600

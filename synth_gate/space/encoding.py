@@ -7,9 +7,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from synth_gate.arrays import CACHED_ROWS, Floats, Hashes, Ints, is_whole, mix_into, present
 from synth_gate.model.config import Kind
-from synth_gate.space.arrays import CACHED_ROWS, Floats, Hashes, Ints, is_whole, mix_into, present
 from synth_gate.tables.shelf import Table
+from synth_gate.threads import map_columns
 
 SECONDS_PER_DAY = 86_400
 # Far from every scaled value, so that null is 0 from null and 1 from anything else.
@@ -131,18 +132,17 @@ class Encoded:
 
 
 def encode(table: pl.DataFrame | Table, axes: list[Axis], rng: np.random.Generator) -> Encoded:
-    """Reads one column at a time."""
+    """Reads few columns at a time."""
     read = table.get_column if isinstance(table, pl.DataFrame) else table.column
     hashes, columns = np.zeros(table.height, np.uint64), []
-    for axis in axes:
-        values = axis.encode(read(axis.name))
+    for values in map_columns(lambda axis: axis.encode(read(axis.name)), axes, table.height):
         mix_into(hashes, values)
         columns.append(_narrowed(values))
     # Sorting first makes the samples independent of the order of the file.
     order = np.argsort(hashes)
     rng.shuffle(order)
-    for position, column in enumerate(columns):
-        columns[position] = column[order]
+    for position, column in enumerate(map_columns(lambda column: column[order], columns, table.height)):
+        columns[position] = column
     return Encoded(axes, columns, hashes[order])
 
 

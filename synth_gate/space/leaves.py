@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from synth_gate.space.arrays import Floats, Ints
+from synth_gate.arrays import Floats, Ints
 from synth_gate.space.kernel import kernel
 from synth_gate.space.scans import LANES
 

@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 import polars as pl
 
-from synth_gate.space.arrays import Bools, Floats, Ints
+from synth_gate.arrays import Bools, Floats, Ints
 from synth_gate.space.leaves import arrange, route
 from synth_gate.space.scans import LANES, TILE, find_nearest, find_within
 

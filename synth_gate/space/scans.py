@@ -8,7 +8,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from synth_gate.space.arrays import Bools, Floats, Ints
+from synth_gate.arrays import Bools, Floats, Ints
 from synth_gate.space.kernel import kernel
 
 helpers: Any = cgutils

@@ -9,8 +9,8 @@ import polars as pl
 from msgspec.structs import replace
 from threadpoolctl import threadpool_limits
 
+from synth_gate.arrays import Ints, stream
 from synth_gate.model.config import Kind, Training
-from synth_gate.space.arrays import Ints, stream
 from synth_gate.synthesis.codec.column import Field
 from synth_gate.synthesis.protocol import Schema, TableSchema
 from synth_gate.synthesis.related.dataset import DatasetModel

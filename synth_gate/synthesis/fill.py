@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from synth_gate.arrays import stream
 from synth_gate.model.errors import InputError
-from synth_gate.space.arrays import stream
 from synth_gate.synthesis.loading import import_object
 from synth_gate.synthesis.protocol import Schema
 

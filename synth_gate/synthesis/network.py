@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from synth_gate.space.arrays import Floats, Ints
+from synth_gate.arrays import Floats, Ints
 from synth_gate.synthesis.codec.column import TOKEN, Field
 
 MOMENTUM, SCALE_MOMENTUM = 0.9, 0.99

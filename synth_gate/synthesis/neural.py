@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from synth_gate.arrays import Ints
 from synth_gate.model.config import Training
-from synth_gate.space.arrays import Ints
 from synth_gate.synthesis.autoregressive import MAX_ROWS, Autoregressive, positive
 from synth_gate.synthesis.codec.column import Field
 from synth_gate.synthesis.network import Network, Size

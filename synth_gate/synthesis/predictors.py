@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from synth_gate.space.arrays import Floats, Ints
+from synth_gate.arrays import Floats, Ints
 from synth_gate.synthesis.codec.column import Field
 
 MAX_CANDIDATES = 100

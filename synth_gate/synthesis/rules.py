@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from synth_gate.arrays import Bools
 from synth_gate.model.errors import InputError
-from synth_gate.space.arrays import Bools
 from synth_gate.synthesis.codec.grid import Grid
 from synth_gate.synthesis.protocol import TableSchema
 from synth_gate.tables.conform import Conformed, conform

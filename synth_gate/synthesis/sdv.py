@@ -14,13 +14,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from synth_gate.arrays import stream
 from synth_gate.model.config import Kind, Training
 from synth_gate.model.errors import InputError
-from synth_gate.space.arrays import stream
 from synth_gate.synthesis.codec.keys import fresh_keys, unique_together
 from synth_gate.synthesis.protocol import Schema
 from synth_gate.synthesis.sdv_table import SdvTable
-from synth_gate.tables.lineage import trace_lineage
+from synth_gate.tables.datasets.lineage import trace_lineage
 
 ROW = "__row__"
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from synth_gate.arrays import Floats
 from synth_gate.model.config import Kind
-from synth_gate.space.arrays import Floats
 from synth_gate.synthesis.codec.grid import Grid
 from synth_gate.tables.cells import as_dates
 from synth_gate.tables.kinds import MEASURED

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from synth_gate.arrays import Floats, Ints
 from synth_gate.model.config import Training
-from synth_gate.space.arrays import Floats, Ints
 from synth_gate.synthesis.autoregressive import MAX_ROWS, Autoregressive, positive
 from synth_gate.synthesis.codec.column import TOKEN, Field, Urns
 from synth_gate.synthesis.predictors import Predictor, choose_predictors

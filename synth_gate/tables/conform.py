@@ -15,6 +15,7 @@ from synth_gate.tables.raw import RawTable, match_names
 from synth_gate.tables.shelf import Shelf, Table
 from synth_gate.tables.signs import is_stray_index
 from synth_gate.tables.zones import local_reading, offset_changes
+from synth_gate.threads import one_ahead
 
 __all__ = ["Conformed", "conform", "fingerprint"]
 
@@ -52,10 +53,10 @@ def conform(
     """Type `raw` by `columns`. With `real`, cells also take that table's spelling, clock and precision."""
     found = match_names([column.name for column in columns], raw.names)
     reader, shelf = _Reader(Conventions(raw, day_first), real), Shelf()
+    typed = (reader.read(raw.column(found[c.name]), c).alias(c.name) for c in columns if c.name in found)
     try:
-        for column in columns:
-            if column.name in found:
-                shelf.append(reader.read(raw.column(found[column.name]), column).alias(column.name))
+        for cells in one_ahead(typed, raw.height):
+            shelf.append(cells)
     except OSError as error:
         raise InputError(f"{raw.name} cannot be held in the temporary folder: {cause_of(error)}.") from None
     taken = set(found.values())

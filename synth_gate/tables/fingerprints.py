@@ -7,6 +7,7 @@ import polars as pl
 
 from synth_gate.tables.cells import as_text
 from synth_gate.tables.shelf import Table
+from synth_gate.threads import one_ahead
 
 _TEXTS_AT_ONCE = 1_000_000
 
@@ -27,7 +28,8 @@ def fingerprint(table: Table | pl.DataFrame) -> str:
             letters.update(part.str.join("").cast(pl.Binary).item())
         waiting.clear()
 
-    for cells in table if isinstance(table, pl.DataFrame) else map(table.column, table.names):
+    columns = iter(table) if isinstance(table, pl.DataFrame) else map(table.column, table.names)
+    for cells in one_ahead(columns, table.height):
         if cells.dtype not in (pl.String, pl.Float64, pl.Datetime("us")):
             cells = as_text(cells)
         layout.update(f"{len(cells.name)}:{cells.name}:{len(cells)}:{cells.null_count()}:".encode())

@@ -7,6 +7,7 @@ from synth_gate.model.errors import InputError
 from synth_gate.tables.inference import infer_kind
 from synth_gate.tables.raw import RawTable
 from synth_gate.tables.signs import is_stray_index
+from synth_gate.threads import map_columns
 
 __all__ = ["MEASURED", "RARE_BELOW", "Column", "infer_columns", "is_stray_index"]
 
@@ -30,13 +31,14 @@ def infer_columns(real: RawTable, config: TableConfig) -> list[Column]:
     for name in named:
         if name not in real.names:
             raise InputError(f"{real.name} has no column {name!r}, which the config names.")
-    columns = []
-    for name in real.names:
+
+    def describe(name: str) -> Column | None:
         declared = config.columns.get(name, "key" if name in config.key_columns else None)
         if declared is not None and declared != "public":
-            columns.append(Column(name, declared, declared=True))
-            continue
+            return Column(name, declared, declared=True)
         cells = real.column(name)
-        if name in named or not is_stray_index(cells):
-            columns.append(Column(name, infer_kind(cells), public=declared == "public"))
-    return columns
+        if name not in named and is_stray_index(cells):
+            return None
+        return Column(name, infer_kind(cells), public=declared == "public")
+
+    return [column for column in map_columns(describe, real.names, real.height) if column]

@@ -9,8 +9,8 @@ import hashlib
 import numpy as np
 import polars as pl
 
+from synth_gate.arrays import Bools, Floats, Hashes, Ints, hash_rows, present
 from synth_gate.model.config import TableConfig
-from synth_gate.space.arrays import Bools, Floats, Hashes, Ints, hash_rows, present
 from synth_gate.tables.cells import as_dates, as_numbers, as_text, is_missing, looks_like_date
 from synth_gate.tables.kinds import Column
 

@@ -8,11 +8,11 @@ from msgspec.structs import replace
 from synth_gate.model.config import Config, TableConfig
 from synth_gate.model.errors import InputError
 from synth_gate.tables.conform import Conformed, conform
-from synth_gate.tables.dataset import RawDataset, read_dataset
-from synth_gate.tables.dataset_families import Rows
-from synth_gate.tables.dataset_keys import Keys, check_real_keys
-from synth_gate.tables.dataset_prepared import RealDataset, RealSide, SyntheticDataset
-from synth_gate.tables.dataset_schema import lookup_columns
+from synth_gate.tables.datasets.families import Rows
+from synth_gate.tables.datasets.keys import Keys, check_real_keys
+from synth_gate.tables.datasets.prepared import RealDataset, RealSide, SyntheticDataset
+from synth_gate.tables.datasets.read import RawDataset, read_dataset
+from synth_gate.tables.datasets.schema import lookup_columns
 from synth_gate.tables.inference import infer_kind
 from synth_gate.tables.kinds import MEASURED, Column, infer_columns
 from synth_gate.tables.read import RawTable, Source

@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from synth_gate.arrays import Ints, stream
 from synth_gate.model.config import Relationship
 from synth_gate.model.errors import InputError
-from synth_gate.space.arrays import Ints, stream
-from synth_gate.tables.dataset import RawDataset
-from synth_gate.tables.dataset_families import MIN_FAMILIES
+from synth_gate.tables.datasets.families import MIN_FAMILIES
+from synth_gate.tables.datasets.lineage import Lineage, trace_lineage
+from synth_gate.tables.datasets.read import RawDataset
 from synth_gate.tables.kinds import infer_columns
-from synth_gate.tables.lineage import Lineage, trace_lineage
 from synth_gate.tables.lots import control_rows
 from synth_gate.tables.typed import typed_frame
 

@@ -9,8 +9,8 @@ from shop_samples import CONFIG, TO_CUSTOMERS, shop
 from synth_gate import Config, InputError, load_config
 from synth_gate.cli import main
 from synth_gate.model.config import Relationship
-from synth_gate.tables.dataset import read_dataset, table_names
-from synth_gate.tables.dataset_keys import Keys
+from synth_gate.tables.datasets.keys import Keys
+from synth_gate.tables.datasets.read import read_dataset, table_names
 
 REAL = shop(1)
 SCHEMA = """

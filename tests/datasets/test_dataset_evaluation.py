@@ -15,7 +15,7 @@ from synth_gate.evaluation.assembly import assemble
 from synth_gate.metrics import GROUPS
 from synth_gate.metrics.comparisons import Comparisons
 from synth_gate.model.evaluation import evaluation_schema
-from synth_gate.tables.dataset_prepared import fingerprints
+from synth_gate.tables.datasets.prepared import fingerprints
 
 REAL, FRESH = shop(1), shop(2)
 

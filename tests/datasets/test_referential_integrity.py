@@ -9,8 +9,8 @@ from synth_gate import InputError
 from synth_gate.metrics import referential
 from synth_gate.metrics.referential.keys import blamed
 from synth_gate.model.config import load_config
-from synth_gate.tables.dataset import read_dataset
-from synth_gate.tables.dataset_keys import NULL_KEY, ORPHAN, Keys
+from synth_gate.tables.datasets.keys import NULL_KEY, ORPHAN, Keys
+from synth_gate.tables.datasets.read import read_dataset
 
 REAL, FRESH = shop(1), shop(2)
 

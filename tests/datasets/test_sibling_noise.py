@@ -7,7 +7,7 @@ from shop_samples import TO_CUSTOMERS, changed
 
 from synth_gate import evaluate
 from synth_gate.model.config import load_config
-from synth_gate.tables.dataset_families import effective_count, owners
+from synth_gate.tables.datasets.families import effective_count, owners
 from synth_gate.tables.prepare import prepare_real
 
 CONFIG = {"relationships": [TO_CUSTOMERS]}

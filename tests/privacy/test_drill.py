@@ -13,7 +13,7 @@ from synth_gate.evaluation.drill.deal import deal
 from synth_gate.evaluation.drill.results import Trial, rate_of
 from synth_gate.evaluation.drill.scene import Scene
 from synth_gate.model.config import Config
-from synth_gate.tables.dataset import read_dataset
+from synth_gate.tables.datasets.read import read_dataset
 
 KEYS = ["one_orphan", "children_dealt", "equal_families"]
 FEW_ROWS = ["some_verbatim", "some_jittered", "some_changed"]

@@ -2,7 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from synth_gate.space.arrays import hash_rows, stream
+from synth_gate.arrays import hash_rows, stream
 from synth_gate.space.encoding import NULL_POINT, encode, fit_axis
 
 

@@ -7,7 +7,7 @@ from synth_gate.model.config import Relationship, Training, load_config
 from synth_gate.synthesis.neural import NeuralSynthesizer
 from synth_gate.synthesis.protocol import Schema, TableSchema
 from synth_gate.synthesis.trees import TreeSynthesizer
-from synth_gate.tables.dataset import read_dataset
+from synth_gate.tables.datasets.read import read_dataset
 
 
 def neural(seed=0):

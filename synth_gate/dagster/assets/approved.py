@@ -15,7 +15,7 @@ from synth_gate.dagster.step import Result, Step, step_asset
 from synth_gate.model.config import Config
 from synth_gate.model.errors import InputError
 from synth_gate.synthesis.loading import BUILT_IN
-from synth_gate.tables.dataset_prepared import fingerprints
+from synth_gate.tables.datasets.prepared import fingerprints
 from synth_gate.tables.prepare import RealDataset, RealSide, prepare_synthetic
 from synth_gate.tables.read import RawTable
 from synth_gate.tables.typed import typed_frame

@@ -10,7 +10,7 @@ from synth_gate.dagster.gate import Gate
 from synth_gate.dagster.step import Result, Step, step_asset
 from synth_gate.synthesis.generate import Generated, generate
 from synth_gate.synthesis.policy import Plan
-from synth_gate.tables.dataset import read_dataset
+from synth_gate.tables.datasets.read import read_dataset
 from synth_gate.tables.split import split_dataset
 
 

@@ -9,7 +9,7 @@ from synth_gate.evaluation.drill.scene import CannotPlantError, Scene
 from synth_gate.metrics.privacy.control import ControlError
 from synth_gate.model.config import ConfigSource, load_config
 from synth_gate.model.errors import InputError
-from synth_gate.tables.dataset import read_dataset
+from synth_gate.tables.datasets.read import read_dataset
 from synth_gate.tables.prepare import MIN_ROWS
 from synth_gate.tables.read import Source
 

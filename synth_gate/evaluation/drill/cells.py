@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.random import Generator
 
-from synth_gate.space.arrays import Floats, present
+from synth_gate.arrays import Floats, present
 
 Item = TypeVar("Item")
 

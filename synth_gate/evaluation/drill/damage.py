@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 from numpy.random import Generator
 
+from synth_gate.arrays import Ints
 from synth_gate.evaluation.drill.cells import moved, pick, shuffled, spreads, varying
 from synth_gate.evaluation.drill.scene import CannotPlantError, Planted, Scene
 from synth_gate.model.config import Relationship
-from synth_gate.space.arrays import Ints
 from synth_gate.tables.prepare import MIN_ROWS
 
 REPEATED_ROWS = 50

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import msgspec
 import polars as pl
 
+from synth_gate.arrays import stream
 from synth_gate.model.errors import InputError
-from synth_gate.space.arrays import stream
-from synth_gate.tables.dataset import RawDataset
+from synth_gate.tables.datasets.read import RawDataset
 from synth_gate.tables.prepare import MIN_ROWS
 from synth_gate.tables.split import split_dataset
 

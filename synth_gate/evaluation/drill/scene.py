@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from synth_gate.arrays import stream
 from synth_gate.evaluation.assembly import assemble
 from synth_gate.evaluation.drill.deal import Deal
 from synth_gate.metrics import GROUPS, reduced
@@ -15,7 +16,6 @@ from synth_gate.metrics.privacy import copies
 from synth_gate.metrics.privacy.real_rows import RealRows
 from synth_gate.metrics.privacy.searches import Searches
 from synth_gate.model.evaluation import Evaluation
-from synth_gate.space.arrays import stream
 from synth_gate.tables.conform import Conformed
 from synth_gate.tables.kinds import MEASURED
 from synth_gate.tables.prepare import RealDataset, prepare_real, prepare_synthetic

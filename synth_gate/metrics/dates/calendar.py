@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from synth_gate.space.arrays import Floats, Ints
+from synth_gate.arrays import Floats, Ints
 from synth_gate.space.encoding import SECONDS_PER_DAY
 
 # Day 0 was a Thursday.

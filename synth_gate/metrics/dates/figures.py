@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from synth_gate.arrays import Ints
 from synth_gate.metrics import charts
 from synth_gate.metrics.dates.calendar import DAYS_SINCE_MONDAY, Calendar
 from synth_gate.model.figures import Bars, Figure, Timeline
-from synth_gate.space.arrays import Ints
 from synth_gate.tables.kinds import RARE_BELOW
 
 MAX_PERIODS_SHOWN = 2000

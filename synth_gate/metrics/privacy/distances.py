@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from synth_gate.arrays import Floats
 from synth_gate.metrics.chance import around, share_error, z_score
 from synth_gate.metrics.charts import histogram
 from synth_gate.metrics.comparison import EqualSamples
@@ -10,7 +11,6 @@ from synth_gate.metrics.privacy.searches import Searches, nearest_ratio
 from synth_gate.model.bands import higher
 from synth_gate.model.evaluation import Metric
 from synth_gate.model.figures import Figure, Marker
-from synth_gate.space.arrays import Floats
 
 RELATIVE_DCR = Definition(
     key="relative_dcr",

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from synth_gate.arrays import Floats, Ints, stream
 from synth_gate.metrics.chance import beyond_chance, hits_to_show
 from synth_gate.metrics.privacy.closeness import ISOLATION, RATIOS, VIEWS, Close, view
 from synth_gate.metrics.privacy.searches import Searches
-from synth_gate.space.arrays import Floats, Ints, stream
 from synth_gate.space.neighbours import Index
 
 # Per count. The counts overlap and each must be twice chance, so false alarms stay far below their sum.

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
+from synth_gate.arrays import Floats, Hashes, Ints, hash_rows, locate, stream
 from synth_gate.metrics.comparison import Comparison
 from synth_gate.metrics.privacy.region import Region
 from synth_gate.metrics.repeats import Overlap, common_factor, replayed
-from synth_gate.space.arrays import Floats, Hashes, Ints, hash_rows, locate, stream
 from synth_gate.space.encoding import Encoded
 from synth_gate.space.neighbours import Index
 from synth_gate.tables.kinds import RARE_BELOW

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from synth_gate.arrays import hash_rows
 from synth_gate.metrics.comparison import Comparison
 from synth_gate.metrics.repeats import ITEMS_TO_SHOW_A_COPY, Overlap, mirrored
-from synth_gate.space.arrays import hash_rows
 from synth_gate.tables.kinds import RARE_BELOW
 
 # With more columns or rows than these, such a copy has enough rare rows to show among the near copies.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from synth_gate.space.arrays import Floats, Hashes
+from synth_gate.arrays import Floats, Hashes
 from synth_gate.space.encoding import Encoded
 from synth_gate.space.neighbours import Index
 from synth_gate.tables.prepare import MIN_CONTROL_ROWS

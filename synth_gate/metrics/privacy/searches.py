@@ -4,9 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
+from synth_gate.arrays import Floats
 from synth_gate.metrics.comparison import Comparison
 from synth_gate.metrics.privacy.real_rows import RealRows
-from synth_gate.space.arrays import Floats
 from synth_gate.space.neighbours import Index
 
 

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
+from synth_gate.arrays import Floats
 from synth_gate.metrics.privacy.near_copies import NearCopies
 from synth_gate.metrics.privacy.searches import Searches
 from synth_gate.model.evaluation import Finding
-from synth_gate.space.arrays import Floats
 
 PROBES = 400
 # 1% of σ, in units of 4σ.

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from synth_gate.arrays import Floats, Ints
 from synth_gate.metrics.chance import dealt_sums, noise_of, noise_of_squares
 from synth_gate.metrics.comparison import Comparison
 from synth_gate.metrics.definition import Definition, GroupResult, plain
@@ -20,7 +21,6 @@ from synth_gate.metrics.quality.coefficients import (
 from synth_gate.model.bands import lower
 from synth_gate.model.evaluation import Metric
 from synth_gate.model.figures import Figure, HeatMaps, Panel
-from synth_gate.space.arrays import Floats, Ints
 from synth_gate.space.encoding import Axis
 
 SQUARED_SCALE = lower(excellent=0.01, good=0.04, fair=0.09, poor=0.16, critical=0.5)

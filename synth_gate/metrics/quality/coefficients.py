@@ -5,7 +5,7 @@ Tables are columns × rows. A coefficient that is undefined because a column is 
 
 import numpy as np
 
-from synth_gate.space.arrays import Bools, Floats, Ints
+from synth_gate.arrays import Bools, Floats, Ints
 from synth_gate.space.bins import count_cells
 from synth_gate.space.kernel import kernel
 

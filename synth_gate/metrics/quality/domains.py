@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from synth_gate.arrays import Floats, is_whole, present
 from synth_gate.metrics.comparison import Comparison
 from synth_gate.metrics.definition import GroupResult, listed, plain
 from synth_gate.model.bands import Band
 from synth_gate.model.evaluation import Cell, Finding, Table
-from synth_gate.space.arrays import Floats, is_whole, present
 from synth_gate.space.encoding import Axis
 
 COLUMNS = [

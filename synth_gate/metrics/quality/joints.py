@@ -5,8 +5,8 @@ from math import comb
 import numpy as np
 from scipy import special
 
+from synth_gate.arrays import Ints
 from synth_gate.metrics.chance import ALPHA
-from synth_gate.space.arrays import Ints
 from synth_gate.space.bins import coarse_codes, count_cells
 
 GRAINS = (3, 2)

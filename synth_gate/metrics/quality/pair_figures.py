@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
+from synth_gate.arrays import Floats
 from synth_gate.metrics.charts import is_rare, iso_date
 from synth_gate.metrics.comparison import Comparison
 from synth_gate.metrics.definition import plain
 from synth_gate.model.figures import Figure, HeatMaps, Panel
-from synth_gate.space.arrays import Floats
 from synth_gate.space.bins import KEPT, WIDTH, count_cells
 from synth_gate.tables.kinds import RARE_BELOW
 

@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 from scipy import special
 
+from synth_gate.arrays import Bools, Floats, Ints
 from synth_gate.metrics.chance import ALPHA, noise_of
 from synth_gate.metrics.comparison import Comparison
 from synth_gate.metrics.definition import Definition, GroupResult, Noise
@@ -14,7 +15,6 @@ from synth_gate.metrics.quality.pair_figures import pair_figure
 from synth_gate.model.bands import higher
 from synth_gate.model.evaluation import Metric
 from synth_gate.model.figures import Figure
-from synth_gate.space.arrays import Bools, Floats, Ints
 from synth_gate.space.bins import WIDTH, coarse_codes, count_cells, dependence, shuffled_strength
 
 LOST = 0.25

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from synth_gate.arrays import Floats, present
 from synth_gate.metrics.chance import ALPHA, share_error, z_score
 from synth_gate.metrics.charts import distribution
 from synth_gate.metrics.comparison import Comparison
@@ -12,7 +13,6 @@ from synth_gate.metrics.distance import POOLED_BELOW, Gap, collapse, column_gaps
 from synth_gate.model.bands import Band, lower
 from synth_gate.model.evaluation import Cell, Finding, Metric, Table
 from synth_gate.model.figures import Bars, Figure, Histogram, Timeline
-from synth_gate.space.arrays import Floats, present
 from synth_gate.space.encoding import Axis
 from synth_gate.tables.kinds import RARE_BELOW
 

@@ -4,13 +4,13 @@ from itertools import product
 
 import numpy as np
 
+from synth_gate.arrays import Hashes, Ints, locate, stream
 from synth_gate.metrics.chance import LEAK_ALPHA, beyond_chance
 from synth_gate.metrics.comparisons import Comparisons
 from synth_gate.metrics.definition import DatasetResult, Definition, GroupResult
 from synth_gate.metrics.referential.profiles import Profiles, profile, routes_from
 from synth_gate.model.bands import lower
 from synth_gate.model.evaluation import Metric
-from synth_gate.space.arrays import Hashes, Ints, locate, stream
 from synth_gate.space.neighbours import Found, Index
 from synth_gate.tables.kinds import RARE_BELOW
 

@@ -5,13 +5,13 @@ from typing import Literal
 
 import numpy as np
 
+from synth_gate.arrays import Floats, Ints
 from synth_gate.metrics.comparison import Comparison
 from synth_gate.metrics.comparisons import Comparisons
 from synth_gate.model.config import Relationship
-from synth_gate.space.arrays import Floats, Ints
 from synth_gate.space.bins import WIDTH, count_cells, dependence, fit_bins
 from synth_gate.space.encoding import fit_axis
-from synth_gate.tables.dataset_families import MIN_FAMILIES
+from synth_gate.tables.datasets.families import MIN_FAMILIES
 
 MAX_ROWS = 40_000
 MAX_COLUMNS = 150

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from synth_gate.arrays import Floats, stream
 from synth_gate.metrics.comparisons import Comparisons
 from synth_gate.metrics.definition import listed
 from synth_gate.metrics.referential.joined import MAX_ROWS, Role, binned, compared_columns
 from synth_gate.model.config import Relationship
 from synth_gate.model.evaluation import Finding
-from synth_gate.space.arrays import Floats, stream
 
 LEAST_PAIRS = 200
 # Agreement beyond chance, from 0 to 1. With 200 pairs chance stays under this.

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from synth_gate.arrays import Floats, Hashes, Ints, hash_rows
 from synth_gate.metrics.comparisons import Comparisons
 from synth_gate.metrics.referential.joined import Role
 from synth_gate.model.config import Relationship
-from synth_gate.space.arrays import Floats, Hashes, Ints, hash_rows
 from synth_gate.space.encoding import NULL_POINT, Axis
 
 MAX_COLUMNS = 12

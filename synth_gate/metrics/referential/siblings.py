@@ -16,8 +16,8 @@ from synth_gate.metrics.comparison import Comparison
 from synth_gate.metrics.definition import Definition, GroupResult, Noise, is_red, plain
 from synth_gate.model.bands import COLOURS
 from synth_gate.model.evaluation import Metric, Table
-from synth_gate.tables.dataset_families import effective_count
-from synth_gate.tables.dataset_prepared import rows_of
+from synth_gate.tables.datasets.families import effective_count
+from synth_gate.tables.datasets.prepared import rows_of
 from synth_gate.tables.prepare import MIN_ROWS
 
 # Halves are noisier than whole tables, which makes up for the few trials.

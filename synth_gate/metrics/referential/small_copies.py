@@ -3,11 +3,11 @@
 import numpy as np
 import polars as pl
 
+from synth_gate.arrays import Bools, Floats
 from synth_gate.metrics.chance import LEAK_ALPHA, beyond_chance
 from synth_gate.metrics.comparison import Comparison
 from synth_gate.metrics.definition import Definition, GroupResult
 from synth_gate.model.bands import lower
-from synth_gate.space.arrays import Bools, Floats
 from synth_gate.tables.kinds import RARE_BELOW, Column
 
 SMALL_TABLE_COPIES = Definition(

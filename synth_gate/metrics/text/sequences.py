@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from synth_gate.arrays import Bools, Floats, Hashes, Ints, locate
 from synth_gate.metrics.chance import beyond_chance
-from synth_gate.space.arrays import Bools, Floats, Hashes, Ints, locate
 from synth_gate.tables.kinds import RARE_BELOW
 
 RUN = 8

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from synth_gate.arrays import Floats, Ints
 from synth_gate.metrics.boosting import auc
-from synth_gate.space.arrays import Floats, Ints
 
 
 class Skill(NamedTuple):

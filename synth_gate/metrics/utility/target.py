@@ -5,10 +5,10 @@ from itertools import islice
 
 import numpy as np
 
+from synth_gate.arrays import Floats, Ints
 from synth_gate.metrics.boosting import MAX_FEATURES
 from synth_gate.metrics.comparison import Comparison
 from synth_gate.metrics.utility.skill import skill_of
-from synth_gate.space.arrays import Floats, Ints
 from synth_gate.space.bins import NULL, WIDTH, count_cells, dependence, shuffled_strength
 
 MAX_CANDIDATES = 30

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from synth_gate.space.arrays import Ints
+from synth_gate.arrays import Ints
 from synth_gate.synthesis.codec.column import Field, Urns, equal_groups, tally
 from synth_gate.synthesis.codec.keys import fresh_values
 from synth_gate.tables.kinds import RARE_BELOW

@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 import polars as pl
 
-from synth_gate.space.arrays import Ints
+from synth_gate.arrays import Ints
 
 TOKEN = np.uint8
 

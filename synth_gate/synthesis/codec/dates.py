@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from synth_gate.space.arrays import Ints, stream
+from synth_gate.arrays import Ints, stream
 from synth_gate.synthesis.codec.column import ColumnCodec, Field, Urns, tally
 from synth_gate.synthesis.codec.numbers import REDRAWS, SPARSE, NumberCodec
 from synth_gate.tables.cells import as_dates

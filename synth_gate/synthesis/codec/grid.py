@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from synth_gate.space.arrays import Floats, present
+from synth_gate.arrays import Floats, present
 from synth_gate.tables.cells import as_numbers
 
 MAX_DECIMALS = 10

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from synth_gate.space.arrays import Floats, Ints, locate
+from synth_gate.arrays import Floats, Ints, locate
 from synth_gate.synthesis.codec.column import Field, Urns, equal_groups, tally
 from synth_gate.synthesis.codec.grid import Grid
 from synth_gate.synthesis.codec.segments import Segments, summarise

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
+from synth_gate.arrays import Ints
 from synth_gate.model.config import Kind
-from synth_gate.space.arrays import Ints
 from synth_gate.tables.kinds import MEASURED
 
 MIN_PEOPLE = 100

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from synth_gate.space.arrays import Bools, Floats, Ints
+from synth_gate.arrays import Bools, Floats, Ints
 from synth_gate.tables.kinds import RARE_BELOW
 
 # A value that this many rows hold is a point mass, even if its neighbours are as common.

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 import numpy as np
 import polars as pl
 
+from synth_gate.arrays import Ints
 from synth_gate.model.config import Kind
-from synth_gate.space.arrays import Ints
 from synth_gate.synthesis.codec.categories import CategoryCodec
 from synth_gate.synthesis.codec.column import TOKEN, ColumnCodec
 from synth_gate.synthesis.codec.dates import DateCodec

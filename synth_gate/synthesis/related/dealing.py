@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from synth_gate.space.arrays import Ints
+from synth_gate.arrays import Ints
 from synth_gate.synthesis.codec.column import Urns
 from synth_gate.synthesis.related.rows import occurrences
 

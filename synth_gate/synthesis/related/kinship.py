@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from synth_gate.arrays import Ints
 from synth_gate.model.config import Relationship
-from synth_gate.space.arrays import Ints
 from synth_gate.synthesis.related.rows import Dataset
 
 MAX_STEPS = 3

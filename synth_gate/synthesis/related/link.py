@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
+from synth_gate.arrays import Bools, Ints
 from synth_gate.model.config import Relationship
-from synth_gate.space.arrays import Bools, Ints
 from synth_gate.synthesis.codec.column import TOKEN, Field, tally
 from synth_gate.synthesis.related.dealing import Match, deal
 from synth_gate.synthesis.related.kinship import find_kinship

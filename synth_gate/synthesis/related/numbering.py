@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from synth_gate.space.arrays import Ints
+from synth_gate.arrays import Ints
 from synth_gate.synthesis.codec.column import tally
 from synth_gate.synthesis.codec.keys import fresh_keys, fresh_values, unique_together
 from synth_gate.synthesis.related.real import RealTables

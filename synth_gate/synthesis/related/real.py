@@ -5,14 +5,14 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
+from synth_gate.arrays import Ints
 from synth_gate.model.config import Kind, Relationship
-from synth_gate.space.arrays import Ints
 from synth_gate.synthesis.codec.table import TableCodec
 from synth_gate.synthesis.protocol import Schema
 from synth_gate.synthesis.related.kinship import depths
 from synth_gate.synthesis.related.rows import Rows, count_column, depth_column
+from synth_gate.tables.datasets.lineage import trace_lineage
 from synth_gate.tables.kinds import MEASURED
-from synth_gate.tables.lineage import trace_lineage
 
 
 class RealTables:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from synth_gate.arrays import Bools, Ints
 from synth_gate.model.config import Relationship
-from synth_gate.space.arrays import Bools, Ints
 from synth_gate.synthesis.codec.column import TOKEN, Field
 
 # Counts of children and depths in a hierarchy are modelled as columns, under names that start like this.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from synth_gate.space.arrays import Floats, Ints
+from synth_gate.arrays import Floats, Ints
 from synth_gate.synthesis.codec.column import Field
 
 MAX_SORTS = 32

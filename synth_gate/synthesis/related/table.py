@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 import polars as pl
 
-from synth_gate.space.arrays import Bools, Ints
+from synth_gate.arrays import Bools, Ints
 from synth_gate.synthesis.codec.column import TOKEN, Field
 from synth_gate.synthesis.related.link import Link
 from synth_gate.synthesis.related.numbering import Numbering

@@ -9,6 +9,7 @@ from synth_gate.model.errors import InputError
 from synth_gate.tables import limits
 from synth_gate.tables.formats.staging import peek, rewind
 from synth_gate.tables.raw import RawTable, gather
+from synth_gate.threads import one_ahead
 
 _CELLS_AT_ONCE = 10_000_000
 
@@ -36,5 +37,5 @@ def scanned_columns(scan: pl.LazyFrame, name: str) -> Iterator[pl.Series]:
     width, rows = len(scan.collect_schema()), scan.select(pl.len()).collect().item()
     limits.check_shape(name, rows, width)
     step = max(1, _CELLS_AT_ONCE // max(rows, 1))
-    for start in range(0, width, step):
-        yield from scan.select(pl.nth(range(start, min(start + step, width)))).collect()
+    parts = (scan.select(pl.nth(range(start, min(start + step, width)))) for start in range(0, width, step))
+    yield from one_ahead((cells for part in parts for cells in part.collect()), rows)

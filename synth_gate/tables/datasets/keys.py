@@ -1,6 +1,7 @@
 """Follow a dataset's foreign keys, on every row."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -9,8 +10,9 @@ from synth_gate.model.config import Config, Relationship
 from synth_gate.model.errors import InputError
 from synth_gate.tables.cells import is_missing
 from synth_gate.tables.conform import conform
-from synth_gate.tables.dataset_families import Rows, family_numbers, owners
+from synth_gate.tables.datasets.families import Rows, family_numbers, owners
 from synth_gate.tables.kinds import Column
+from synth_gate.tables.raw import match_names
 from synth_gate.tables.read import RawTable
 
 NULL_KEY, ORPHAN = -1, -2
@@ -82,7 +84,8 @@ def _key_columns(name: str, table: RawTable, config: Config) -> pl.DataFrame:
     """Keys as text, whichever kind the config gives their columns."""
     foreign = [link.columns for link in config.relationships if link.child == name]
     names = dict.fromkeys(column for key in (*unique_keys(name, config), *foreign) for column in key)
-    frame = conform(table, [Column(column, "key") for column in names], None).frame
+    keys = replace(table, data=table.select(match_names(list(names), table.names).values()))
+    frame = conform(keys, [Column(column, "key") for column in names], None).frame
     return pl.DataFrame([_plain(cells) for cells in frame])
 
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from synth_gate.model.config import Config, Relationship
 from synth_gate.tables.conform import conform
-from synth_gate.tables.dataset import RawDataset
+from synth_gate.tables.datasets.read import RawDataset
 from synth_gate.tables.kinds import Column, infer_columns
 from synth_gate.tables.read import RawTable
 from synth_gate.tables.signs import name_says

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from synth_gate.model.config import Config, TableConfig
 from synth_gate.tables.conform import Conformed, fingerprint
-from synth_gate.tables.dataset_keys import Keys
+from synth_gate.tables.datasets.keys import Keys
 from synth_gate.tables.kinds import Column
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 import msgspec
 
 from synth_gate.model.config import Config, Relationship
-from synth_gate.tables.dataset import RawDataset, read_dataset
-from synth_gate.tables.dataset_keys import Keys
-from synth_gate.tables.dataset_proposal import propose_keys
+from synth_gate.tables.datasets.keys import Keys
+from synth_gate.tables.datasets.proposal import propose_keys
+from synth_gate.tables.datasets.read import RawDataset, read_dataset
 from synth_gate.tables.kinds import Column
 from synth_gate.tables.prepare import MIN_ROWS, columns_of
 
