@@ -3,7 +3,6 @@ import os
 import subprocess
 import sys
 import warnings
-from pathlib import Path
 
 import dagster as dg
 import pytest
@@ -54,7 +53,7 @@ def dg_command(tmp_path):
     }
 
     def run(*arguments):
-        command = [Path(sys.executable).with_name("dg"), *arguments]
+        command = [sys.executable, "-c", "from dagster_dg_cli.cli import main; main()", *arguments]
         result = subprocess.run(
             command, cwd=tmp_path, env=os.environ | variables, capture_output=True, text=True
         )
