@@ -52,7 +52,9 @@ def _stack(parts: Mapping[str, Table]) -> Table:
             )
     if {"within noise", "distance"} <= set(headings):
         noise, distance = (1 + headings.index(heading) for heading in ("within noise", "distance"))
-        rows.sort(key=lambda row: (bool(row[0][noise]), -float(row[0][distance] or 0)))
+        rows.sort(
+            key=lambda row: (row[0][distance] is None, bool(row[0][noise]), -float(row[0][distance] or 0))
+        )
     caption = _caption({name: part.caption for name, part in parts.items()})
     return Table(["table", *headings], [cells for cells, _ in rows], [bands for _, bands in rows], caption)
 
