@@ -17,9 +17,14 @@ from synth_gate.model.errors import InputError
 
 def command() -> int:
     """The entry point of the process."""
-    # Full collections walk the many long-lived objects of numba and Dagster, mostly while they are imported.
+    # Full collections walk the many long-lived objects of numba and Dagster, on import and at exit.
     gc.set_threshold(200_000, 50, 50)
-    return main()
+    # Beside the metrics' own threads, those of BLAS only spin. A user's generator may need them.
+    if sys.argv[1:2] != ["run"]:
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    status = main()
+    gc.freeze()
+    return status
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
