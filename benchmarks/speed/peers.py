@@ -43,10 +43,8 @@ def attacks(real: pd.DataFrame, synthetic: pd.DataFrame, control: pd.DataFrame) 
     with timed():
         for mode in ("univariate", "multivariate"):
             SinglingOutEvaluator(**tables).evaluate(mode=mode).risk()
-        LinkabilityEvaluator(**tables, aux_cols=(names[::2], names[1::2])).evaluate(n_jobs=-1).risk()
-        for secret in names:
-            known = [name for name in names if name != secret]
-            InferenceEvaluator(**tables, aux_cols=known, secret=secret).evaluate(n_jobs=-1).risk()
+        LinkabilityEvaluator(**tables, aux_cols=(names[::2], names[1::2])).evaluate(n_jobs=1).risk()
+        InferenceEvaluator(**tables, aux_cols=names[:-1], secret=names[-1]).evaluate(n_jobs=1).risk()
 
 
 def balls(real: pd.DataFrame, synthetic: pd.DataFrame, control: pd.DataFrame) -> None:
