@@ -10,6 +10,7 @@ from synth_gate.dagster import places, runs
 from synth_gate.dagster.gate import Gate
 from synth_gate.dagster.outputs import ATTEMPT, CHAIN
 from synth_gate.dagster.step import ERROR, STATUS
+from synth_gate.model.evaluation import indented_json
 from synth_gate.synthesis.policy import Decision, Outcome, Plan, Tried, decide
 
 OUTCOME = "outcome"
@@ -74,9 +75,9 @@ def record(gate: Gate, instance: dg.DagsterInstance, chain: Chain) -> None:
     last, outputs = chain.attempts[-1], gate.outputs(chain.partition)
     # An index on tags limits their length in PostgreSQL.
     instance.add_run_tags(last.run_id, {runs.account_tag(gate.name): str(last)[:600]})
-    outputs.add_to_attempt(last.folder, {ATTEMPT: _json(last)})
+    outputs.add_to_attempt(last.folder, {ATTEMPT: indented_json(last)})
     if last.decision.action != "drop":
-        places.put(outputs.folder, {CHAIN: _json(chain)})
+        places.put(outputs.folder, {CHAIN: indented_json(chain)})
 
 
 def following_run(gate: Gate, instance: dg.DagsterInstance, chain: Chain) -> dg.RunRequest | None:
@@ -148,7 +149,3 @@ def _of_failure(gate: Gate, failure: dg.DagsterEvent) -> Outcome:
     # What remains is the user's own code: their generator, or an IO manager.
     error = f"The step {failure.step_key} failed; its log has the cause."
     return Outcome(status="crashed" if gate.run_config else "no verdict", error=error)
-
-
-def _json(account: Struct) -> bytes:
-    return msgspec.json.format(msgspec.json.encode(account), indent=1) + b"\n"

@@ -12,7 +12,7 @@ import polars as pl
 from upath import UPath
 
 from synth_gate.dagster import places
-from synth_gate.files import replacing, writing
+from synth_gate.files import replacing
 from synth_gate.model.errors import InputError
 from synth_gate.model.evaluation import Evaluation
 from synth_gate.report.documents import DOCUMENTS, EVALUATION
@@ -112,8 +112,7 @@ class Outputs:
             spare.symlink_to(target, target_is_directory=True)
             if link.is_dir() and not link.is_symlink():
                 # A copy of the output folder holds a real folder here, which a link cannot replace.
-                with writing(link):
-                    link.rename(self._new_release(datetime.now(UTC)).path)
+                link.rename(self._new_release(datetime.now(UTC)).path)
 
     def _stamped(self, folder: str) -> list[UPath]:
         return [child for child in places.children(self.folder / folder) if _STAMPED.fullmatch(child.name)]

@@ -231,7 +231,11 @@ class Evaluation(Struct, frozen=True, kw_only=True):
         return html
 
     def to_json(self) -> bytes:
-        return msgspec.json.format(msgspec.json.encode(self), indent=1) + b"\n"
+        return indented_json(self)
+
+
+def indented_json(document: Struct) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(document), indent=1) + b"\n"
 
 
 class _Version(Struct):
