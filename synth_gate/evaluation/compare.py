@@ -7,12 +7,11 @@ from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING, Literal
 
-import msgspec
 from msgspec import Struct
 
 from synth_gate.evaluation.differences import metric_differs, score_differs
 from synth_gate.model.errors import InputError
-from synth_gate.model.evaluation import Evaluation, Metric, load_evaluation
+from synth_gate.model.evaluation import Evaluation, Metric, indented_json, load_evaluation
 
 if TYPE_CHECKING:
     import polars as pl
@@ -68,7 +67,7 @@ class Ranking(Struct, frozen=True, kw_only=True):
         return pl.DataFrame({"run": self.runs, "passed": self.passed}).with_columns(values)
 
     def to_json(self) -> bytes:
-        return msgspec.json.format(msgspec.json.encode(self), indent=1) + b"\n"
+        return indented_json(self)
 
 
 def compare(evaluations: Mapping[str, Source] | Iterable[Source]) -> Ranking:

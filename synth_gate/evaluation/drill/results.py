@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable
 
-import msgspec
 from msgspec import Struct
 
 from synth_gate.metrics.chance import exact_interval
 from synth_gate.metrics.definition import plain
+from synth_gate.model.evaluation import indented_json
 
 # Intervals of the drill's rates are at 95%.
 ALPHA = 0.05
@@ -50,7 +50,7 @@ class Drill(Struct, frozen=True, kw_only=True):
         return {rate.case: rate for rate in (*self.faults, *self.false_alarms)}[case]
 
     def to_json(self) -> bytes:
-        return msgspec.json.format(msgspec.json.encode(self), indent=1) + b"\n"
+        return indented_json(self)
 
 
 def rate_of(case: str, label: str, must_fail: str | None, trials: Iterable[Trial]) -> Rate:
