@@ -78,6 +78,11 @@ def beyond_chance(hits: float, events: float, hits_per_event: float, alpha: floa
     return bool(special.betainc(hits, events + 1, hits_per_event / (1 + hits_per_event)) < alpha)
 
 
+def shortfall(expected: float, hits: float, size: float) -> float:
+    """How many of the `expected` rows in real pairs a table of relative `size` clearly fails to meet."""
+    return float(max(0.0, expected - hits / size - 2 * (2 * expected + hits / size**2) ** 0.5))
+
+
 def hits_to_show(events: float, hits_per_event: float, alpha: float = LEAK_ALPHA) -> float:
     """How many hits a leak must add to those of chance to be `beyond_chance` about 19 times in 20."""
     chance = events * hits_per_event

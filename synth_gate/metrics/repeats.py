@@ -54,14 +54,17 @@ def mirrored(real: Ints, found: Ints) -> float:
     return float(same - items / np.e) if items >= ITEMS_TO_SHOW_A_COPY and same >= 0.95 * items else 0.0
 
 
-def replayed(overlap: Overlap, decoys: Callable[[], list[Ints]], alpha: float = LEAK_ALPHA) -> float:
+def replayed(
+    overlap: Overlap, decoys: Callable[[], list[Ints]], alpha: float = LEAK_ALPHA, *, by_design: bool = False
+) -> float:
     """How many rare real items recur beyond chance; 0 when chance explains them.
 
     `decoys` gives arrays like `overlap.found`. It is called only when the count alone looks like a leak.
+    Where real items are unique `by_design`, chance is how often the other table's new items meet each other.
     """
     if not overlap.found.any():
         return 0.0
-    test = _Test(overlap)
+    test = _Test(overlap, by_design)
     if not test.excess([], alpha):
         return 0.0
     return test.excess([decoy / np.float32(test.repeats) for decoy in decoys()], alpha)
@@ -74,7 +77,7 @@ def replays_to_show(overlap: Overlap, alpha: float = LEAK_ALPHA) -> float:
 
 
 class _Test:
-    def __init__(self, overlap: Overlap) -> None:
+    def __init__(self, overlap: Overlap, by_design: bool = False) -> None:
         # A larger factor is more likely a balanced design, whose items are common and not rare.
         joined = common_factor(overlap.real)
         self.real = overlap.real // joined if 1 < joined < RARE_BELOW else overlap.real
@@ -83,6 +86,7 @@ class _Test:
         self.own_pairs = np.count_nonzero(overlap.novel == 2 * self.repeats)
         self.ratio = float((self.found.sum() + overlap.novel.sum() / self.repeats) / self.real.sum())
         self.seen = np.bincount(self.real.clip(max=RARE_BELOW + 1), minlength=RARE_BELOW + 2).tolist()
+        self.fewest_pairs = self.own_pairs / self.ratio**2 if by_design else 0.0
 
     def pooled(self, decoy_events: float) -> tuple[float, float]:
         """Events and hits per event when the other table's own pairs also tell how often items meet.
@@ -120,7 +124,7 @@ class _Test:
 
         hits, decoy_hits = met(self.found), sum(map(met, decoys)) / max(1, len(decoys))
         per_event = (times + 1) * self.ratio * share
-        events = max(self.seen[times + 1], decoy_hits / per_event)
+        events = max(self.seen[times + 1], decoy_hits / per_event, self.fewest_pairs * (times == 1))
         # A whole copy of a narrow table stays under twice chance, but hardly any rare item is missing.
         most_events = events + 3 * events**0.5 + 3
         missing = min(items * np.exp(-per_event * most_events / items), items - decoy_hits)

@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 from privacy_tables import copied, jittered, mixed_in, narrow, people, searches
 
-from synth_gate.metrics.privacy import closeness, copies, region
+from synth_gate.metrics.privacy import closeness, copies, design, region
 
 REAL, FRESH = people(3000, 0), people(3000, 1)
 
@@ -96,10 +96,10 @@ def test_a_whole_copy_of_a_narrow_table_fails_and_fresh_rows_pass(values):
 def test_a_narrow_copy_with_a_column_redrawn_fails_but_a_kept_design_does_not():
     real = narrow(3000, 0, 30)
     assert copied(real, real.with_columns(narrow(3000, 1, 30)["c"])).value > 0
-    design = pl.DataFrame(
+    grid = pl.DataFrame(
         {name: [f"v{v}" for v in at.ravel()] for name, at in zip("ab", np.indices((50, 60)), strict=True)}
     )
-    assert copied(*(design.with_columns(narrow(3000, seed)["c"]) for seed in (0, 1))).value == 0
+    assert copied(*(grid.with_columns(narrow(3000, seed)["c"]) for seed in (0, 1))).value == 0
 
 
 def test_a_balanced_design_is_no_join():
@@ -143,3 +143,83 @@ def test_a_region_of_a_huge_table_keeps_the_rate_and_every_verbatim_row_is_still
     assert near.value == pytest.approx(0.2, abs=0.05)
     assert copied(real, mixed_in(real[:20], fresh)).detail["rare_rows_copied_beyond_chance"] == 20
     assert copied(real, fresh).value == 0
+
+
+def staff(rows, seed):
+    """Few columns, three of them on a grid, so that many fresh rows have a close real neighbour."""
+    rng = np.random.default_rng(seed)
+    columns = {"school": rng.integers(8, 20, rows), "years": rng.integers(0, 40, rows)}
+    columns |= {"hours": rng.integers(20, 50, rows), "wage": rng.normal(500, 100, rows).round(2)}
+    return pl.DataFrame(columns).cast(pl.Float64)
+
+
+def test_noise_in_every_cell_is_told_from_neighbours_that_differ_clearly_in_one():
+    real, fresh = staff(10_000, 0), staff(10_000, 1)
+    noisy = jittered(real[:80], real).with_columns(pl.col("school", "years", "hours").round())
+    assert copied(real, fresh).value == 0
+    assert copied(real, mixed_in(noisy, fresh)).detail["largest_count"]["every_cell_within_sigmas"] <= 0.08
+
+
+def test_rows_off_the_real_grid_are_counted_apart():
+    real, fresh = staff(10_000, 0), staff(10_000, 1)
+    metric = copied(real, mixed_in(jittered(real[:60], real), fresh))
+    assert metric.detail["largest_count"]["off_grid_only"]
+    assert metric.value == pytest.approx(0.004, abs=0.003)
+    assert copied(real, mixed_in(jittered(staff(300, 2), real), fresh)).value == 0
+
+
+@pytest.mark.parametrize(
+    "mask", [pl.all().round(1), pl.all().floor(), pl.all() + 0.3, pl.all() * 1.1], ids=str
+)
+def test_a_narrow_copy_is_found_however_its_numbers_were_rounded_or_moved(mask):
+    real, fresh = (pl.DataFrame(np.random.default_rng(s).normal(0, 8, (3000, 2))) for s in (0, 1))
+    assert copied(real, real.select(mask).reverse()).value > 0.5
+    assert copied(real, fresh.select(mask)).value == 0
+
+
+def test_columns_that_rise_together_are_in_one_order_in_any_sample():
+    def temperatures(seed):
+        celsius = np.random.default_rng(seed).normal(12, 8, 500)
+        return pl.DataFrame({"celsius": celsius, "fahrenheit": celsius * 1.8 + 32})
+
+    assert copied(temperatures(0), temperatures(1)).value == 0
+
+
+def test_a_changed_cell_shows_in_a_column_that_another_decides():
+    def pupils(seed):
+        rng = np.random.default_rng(seed)
+        school = rng.integers(600, size=6000)
+        marks = {name: rng.integers(top, size=6000) for name, top in (("age", 6), ("mark", 12), ("set", 9))}
+        return pl.DataFrame({"school": school, "district": school // 3} | marks).cast(pl.Float64)
+
+    real, fresh = pupils(2), pupils(3)
+    assert copied(real, fresh).value == 0
+    metric = copied(real, mixed_in(real[:30].with_columns(fresh["district"].tail(30)), fresh))
+    assert metric.value == pytest.approx(30 / 6000, abs=0.001)
+
+
+def panel(cells, seed):
+    """Shops by days, with columns that the day decides, so that shuffled columns meet no real row."""
+    shop, day = np.divmod(cells, 2000)
+    sold = 100 * shop + np.random.default_rng(seed).integers(20, size=len(cells))
+    columns = {"shop": [f"s{number}" for number in shop], "day": day, "week": day // 7, "weekday": day % 7}
+    return pl.DataFrame(columns | {"sold": sold}).cast({pl.Int64: pl.Float64})
+
+
+def test_under_a_natural_key_a_generator_meets_real_rows_by_chance_and_a_leak_still_shows():
+    rng = np.random.default_rng(0)
+    real = panel(rng.choice(80_000, 8000, replace=False), 1)
+    drawn = panel(rng.integers(80_000, size=8000), 2)
+    assert drawn.join(real, on=real.columns).height > 25
+    assert copied(real, drawn).value == 0
+    assert copied(real, mixed_in(real[:160], drawn)).value > 0.015
+    assert copied(real, real[rng.integers(8000, size=8000)]).value > 0.5
+
+
+def test_a_natural_key_is_found_only_where_chance_would_repeat_it():
+    rng = np.random.default_rng(0)
+    noise = rng.normal(size=3000)
+    unique, drawn = (np.divmod(rng.choice(20_000, 3000, replace=again), 200) for again in (False, True))
+    assert design.has_natural_key(np.column_stack([*unique, noise]))
+    assert design.has_natural_key(np.column_stack([rng.choice(9000, 3000, replace=False), noise]))
+    assert not design.has_natural_key(np.column_stack([*drawn, noise]))

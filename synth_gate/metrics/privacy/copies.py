@@ -4,8 +4,8 @@ import numpy as np
 
 from synth_gate.metrics.chance import LEAK_ALPHA, around, share_error
 from synth_gate.metrics.definition import Definition, GroupResult, Noise
-from synth_gate.metrics.privacy import redrawn
-from synth_gate.metrics.privacy.closeness import ISOLATION, RATIOS
+from synth_gate.metrics.privacy import masked
+from synth_gate.metrics.privacy.closeness import GAPS, ISOLATION, RATIOS
 from synth_gate.metrics.privacy.near_copies import NearCopies
 from synth_gate.metrics.privacy.searches import Searches
 from synth_gate.metrics.privacy.smallest_leak import finding, smallest_leak
@@ -20,16 +20,20 @@ COPIED_ROWS = Definition(
     label="Copied rows",
     description="Share of synthetic rows that are copies or near copies of rare real rows, beyond chance.",
     formula="Counts of synthetic rows, each against what the real rows do to one another and what the "
-    "synthetic rows do with their columns shuffled. Exact copies of rare real rows are counted on every row. "
-    "Near copies are rows whose nearest real row is at most 0.03, 0.1, 0.2, 0.35 or 0.5 times as far as the "
-    "second nearest, counted among all rows and again where the gap between the two exceeds the 25th, 50th, "
-    "75th, 90th and 99th percentile of the real rows' own second distances. They are counted under the usual "
-    "distance, and under two that weigh unequal cells by their column's entropy. A count is a leak when it "
-    "is at least twice chance and significant (0.00025 for exact copies, or 0.008 where no row repeats in "
-    "either table; 0.0001 for near ones), or when nearly no rare real row is missing from the synthetic "
-    "table. So is a table whose rare rows stand exactly as often as the real ones; with up to 6 columns, "
-    "each is also left out in turn. The value is the excess over chance as a share of synthetic rows, and 0 "
-    "when no count is a leak.",
+    "synthetic rows do with their columns shuffled. Exact copies of rare real rows are counted on every "
+    "row. Near copies are rows whose nearest real row is at most 0.03, 0.1, 0.2, 0.35 or 0.5 times as far "
+    "as the second nearest, counted among all rows and again where the gap between the two exceeds the "
+    "25th, 50th, 75th, 90th and 99th percentile of the real rows' own second distances. They are counted "
+    "under the usual distance, and under two that weigh unequal cells by their column's entropy. Under the "
+    "usual one, isolated rows are also counted where every cell is within 0.5%, 1.25%, 2%, 3.3% or 8% of "
+    "its column's σ, and again among the few rows with a number that a real column of few values never "
+    "holds. A count is a leak when it is at least twice chance and significant (0.00025 for exact copies, "
+    "or 0.008 where no row repeats in either table; 0.0001 for near ones), or when nearly no rare real row "
+    "is missing from the synthetic table. So is a table whose rare rows stand exactly as often as the real "
+    "ones. With up to 10 columns, that is also tried on the numbers' ranks and with each column left out, "
+    "and rows that differ from a real one in a single column are counted per column. Where real rows have a "
+    "natural key, such as shop and day, chance is at least what the other synthetic rows do to one another. "
+    "The value is the excess over chance as a share of synthetic rows, and 0 when no count is a leak.",
     scale=lower(excellent=0, poor=0.01, critical=0.5),
     weight=3,
     caps="poor",
@@ -59,10 +63,10 @@ def measure(searches: Searches) -> GroupResult:
     leaks = near.leaks()
     # One real row can be copied many times.
     exact_share = exact * copies.sum() / max(1, np.count_nonzero(copies)) / len(synthetic)
-    exact_share = max([exact_share, *(count.excess for count in leaks if not count.ratio)])
-    near_share = max((count.excess for count in leaks if count.ratio), default=0.0)
-    if not exact_share + near_share:
-        near_share = redrawn.share_copied(searches.comparison)
+    exact_share = max([exact_share, *(count.excess for count in leaks if not count.cut.ratio)])
+    near_share = max((count.excess for count in leaks if count.cut.ratio), default=0.0)
+    if exact_share + near_share < 0.5:
+        near_share = max(near_share, masked.share_copied(searches) - exact_share)
     value = min(1.0, exact_share + near_share)
     smallest = None if value else smallest_leak(searches, near, replays_to_show(overlap, alpha))
     detail = {
@@ -78,8 +82,10 @@ def measure(searches: Searches) -> GroupResult:
         count = max(leaks, key=lambda count: count.excess)
         detail["largest_count"] = {
             "view": count.view,
-            "ratio": RATIOS[count.ratio],
-            "isolation_percentile": ISOLATION[count.isolation],
+            "ratio": RATIOS[count.cut.ratio],
+            "isolation_percentile": ISOLATION[count.cut.isolation],
+            "every_cell_within_sigmas": 4 * GAPS[count.cut.gap] if count.cut.gap < len(GAPS) else None,
+            "off_grid_only": count.off_grid,
             "rows": count.rows,
             "by_chance": count.chance,
         }

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from synth_gate.arrays import Floats, Ints, stream
-from synth_gate.metrics.chance import beyond_chance, hits_to_show
-from synth_gate.metrics.privacy.closeness import ISOLATION, RATIOS, VIEWS, Close, view
+from synth_gate.arrays import Bools, Floats, stream
+from synth_gate.metrics.chance import beyond_chance, hits_to_show, shortfall
+from synth_gate.metrics.privacy.closeness import VIEWS, Close, Cut, cuts, view
+from synth_gate.metrics.privacy.off_grid import off_grid
 from synth_gate.metrics.privacy.searches import Searches
 from synth_gate.space.neighbours import Index
 
@@ -16,28 +17,27 @@ from synth_gate.space.neighbours import Index
 ALPHA = 1e-4
 DECOY_ALPHA = 1e-3
 MOST_BLOCKS = 10
-COUNTS = list(product(range(len(RATIOS)), range(len(ISOLATION))))
 
 
 class Count(NamedTuple):
-    """Of `asked` rows, `rows` lie close to `originals` real ones. `events` are close real pairs."""
+    """Of `asked` rows, `rows` lie close to `originals` real ones. `events` are close real pairs.
+
+    `excess` is the rows beyond chance, as a share of the synthetic rows that the asked ones stand for.
+    """
 
     view: str
-    ratio: int
-    isolation: int
+    cut: Cut
+    off_grid: bool
     asked: int
     rows: int
     originals: int
     events: float
     per_event: float
+    excess: float
 
     @property
     def chance(self) -> float:
         return self.events * self.per_event
-
-    @property
-    def excess(self) -> float:
-        return (self.rows - self.chance) / self.asked
 
     def beyond_chance(self) -> bool:
         return beyond_chance(self.originals, self.events, self.per_event, ALPHA)
@@ -45,87 +45,100 @@ class Count(NamedTuple):
 
 class NearCopies:
     def __init__(self, searches: Searches) -> None:
-        self._points, self._seed = searches.synthetic_points, searches.real.seed
+        self._searches, self._points = searches, searches.synthetic_points
         self._real_rows = len(searches.real.points) // searches.real.joined
         self._views = {name: view(searches.real, name, len(self._points)) for name in VIEWS}
         self._close = {name: seen.search(self._points) for name, seen in self._views.items()}
-        self._counts = list(self._count(len(self._points)))
+        self._counts = list(self._count(np.ones(len(self._points), np.bool_)))
         self._among: dict[str, list[Close]] = {}
         self._decoys: dict[str, Close] = {}
         self._blocks: list[Index] = []
+        self._block_rows = min(len(self._points), self._real_rows)
+        self._block_count = min(MOST_BLOCKS, len(self._points) // self._block_rows)
 
     def leaks(self) -> list[Count]:
         """The largest count of exact copies and the largest of near ones, of those that are leaks."""
-        found = self._largest(count for count in self._counts if count.beyond_chance())
+        found = self._largest(filter(Count.beyond_chance, self._counts))
         # A much larger table comes close to most real rows by chance, so a part of it is tested too.
         if not found and len(self._points) > 1.5 * self._real_rows:
-            found = self._largest(count for count in self._count(self._real_rows) if count.beyond_chance())
-        return found or self._largest(count for count in self._counts if self._confirmed(count))
+            part = self._count(np.arange(len(self._points)) < self._real_rows)
+            found = self._largest(filter(Count.beyond_chance, part))
+        found = found or self._largest(filter(self._confirmed, self._counts))
+        return found or self._largest(filter(Count.beyond_chance, self._count_off_grid()))
 
     def rows_to_show(self, probes: Floats) -> float:
         """How many synthetic rows like `probes` it takes for some count to be a leak; infinite if none do."""
         close, least = {name: seen.search(probes) for name, seen in self._views.items()}, np.inf
         for count in self._counts:
-            if share := len(close[count.view].within(count.ratio, count.isolation).queries) / len(probes):
+            if share := close[count.view].rows(count.cut) / len(probes):
                 hits = hits_to_show(count.events, count.per_event, ALPHA)
                 least = min(least, (hits + 1.645 * (hits * (1 - share)) ** 0.5) / share)
         return least
 
-    def _count(self, rows: int) -> Iterator[Count]:
-        size = rows / self._real_rows
-        for name, (ratio, isolation) in product(VIEWS, COUNTS):
-            close, own = self._close[name], self._views[name].own
-            originals = _originals(close, ratio, isolation, rows)
-            twins = float(len(own.within(ratio, isolation).queries))
-            if ratio:
-                # A generator of smooth numbers comes near real rows where fresh rows would equal them.
-                exact, expected = (
-                    len(_originals(close, 0, isolation, rows)),
-                    len(own.within(0, isolation).queries),
-                )
-                twins += max(0.0, expected - exact / size - 2 * (2 * expected + exact / size**2) ** 0.5)
-            yield Count(
-                name, ratio, isolation, rows, len(originals), len(np.unique(originals)), twins / 2, 2 * size
-            )
+    def _count(self, asked: Bools, views: Iterable[str] = VIEWS) -> Iterator[Count]:
+        total = int(np.count_nonzero(asked))
+        size = total / self._real_rows
+        for name in views:
+            close, own = self._close[name].where(asked[self._close[name].queries]), self._views[name].own
+            for cut in cuts(name):
+                rows, twins = close.rows(cut), float(own.rows(cut))
+                if cut.ratio:
+                    # A generator of smooth numbers comes near real rows where fresh rows would equal them.
+                    equal = Cut(0, cut.isolation)
+                    twins += shortfall(own.rows(equal), close.rows(equal), size)
+                excess = (rows - twins * size) / total
+                yield Count(name, cut, False, total, rows, close.real_rows(cut), twins / 2, 2 * size, excess)
+
+    def _count_off_grid(self) -> Iterator[Count]:
+        """Noise leaves values that real columns never hold. Few rows have those, so few match by chance."""
+        asked = off_grid(self._searches)
+        for count in self._count(asked, VIEWS[:1]) if asked.any() else ():
+            if count.cut.isolation:
+                yield count._replace(off_grid=True, excess=count.excess * float(asked.mean()))
 
     def _largest(self, counts: Iterable[Count]) -> list[Count]:
         ranked = sorted(counts, key=lambda count: -count.excess)
-        kinds = [count for count in ranked if not count.ratio], [count for count in ranked if count.ratio]
+        kinds = ([count for count in ranked if bool(count.cut.ratio) == near] for near in (False, True))
         return [count for kind in kinds for count in islice(filter(self._beyond_decoys, kind), 1)]
 
     def _beyond_decoys(self, count: Count) -> bool:
         """Real rows that keep apart by design, as dates do, understate chance. Shuffled columns show it."""
         if count.view not in self._decoys:
-            shuffled = stream(self._seed, "decoy points").permuted(self._points, axis=0)
+            shuffled = stream(self._searches.real.seed, "decoy points").permuted(self._points, axis=0)
             self._decoys[count.view] = self._views[count.view].search(shuffled)
-        decoys = _originals(self._decoys[count.view], count.ratio, count.isolation, count.asked)
-        return beyond_chance(count.originals, len(np.unique(decoys)), 1, DECOY_ALPHA)
+        decoys = self._decoys[count.view]
+        met = decoys.where(decoys.queries < count.asked).real_rows(count.cut)
+        return beyond_chance(count.originals, met, 1, DECOY_ALPHA) and self._beyond_design(count)
+
+    def _beyond_design(self, count: Count) -> bool:
+        """Under a natural key, chance is how often synthetic rows near no real one meet each other."""
+        if not self._searches.real.by_design:
+            return True
+        close, own = self._close[count.view], self._among_themselves(count.view)[0]
+        own = own.where(~np.isin(own.queries, close.queries[close.takes(count.cut)]))
+        per_event = 2 * count.asked * self._real_rows / self._block_rows**2
+        return beyond_chance(count.originals, own.rows(count.cut) / 2, per_event, 1.0)
+
+    def _among_themselves(self, name: str) -> list[Close]:
+        """What the synthetic rows do to one another, in blocks no larger than the real table."""
+        if name not in self._among:
+            starts = np.arange(self._block_count) * self._block_rows
+            self._blocks = self._blocks or [Index(self._points[at:][: self._block_rows]) for at in starts]
+            self._among[name] = [self._views[name].search_among(index) for index in self._blocks]
+        return self._among[name]
 
     def _confirmed(self, count: Count) -> bool:
         """Whether the count is a leak once the synthetic rows' own close pairs also tell what chance does.
 
         The real rows alone cannot rule out rare twins, least of all against a much larger table.
         """
-        size = min(len(self._points), self._real_rows)
-        blocks = min(MOST_BLOCKS, len(self._points) // size)
-        exposure = 1 + blocks * (size / self._real_rows) ** 2
+        exposure = 1 + self._block_count * (self._block_rows / self._real_rows) ** 2
         # If it is no leak without a single pair, there is no need to look for them.
-        if not count.ratio or count.originals < 2 * count.chance:
+        if count.cut == Cut(0, 0) or count.originals < 2 * count.chance:
             return False
         if not beyond_chance(count.originals, count.events, count.per_event / exposure, ALPHA):
             return False
-        if count.view not in self._among:
-            parts = (self._points[block * size :][:size] for block in range(blocks))
-            self._blocks = self._blocks or [Index(part) for part in parts]
-            self._among[count.view] = [self._views[count.view].search_among(index) for index in self._blocks]
         # Equal rows count too, since they would be close ones had the generator added noise.
-        twins = sum(
-            len(close.within(ratio, count.isolation).queries)
-            for close, ratio in product(self._among[count.view], (0, count.ratio))
-        )
+        both = {count.cut, Cut(0, count.cut.isolation)}
+        twins = sum(close.rows(cut) for close, cut in product(self._among_themselves(count.view), both))
         return beyond_chance(count.originals, count.events + twins / 2, count.per_event / exposure, ALPHA)
-
-
-def _originals(close: Close, ratio: int, isolation: int, rows: int) -> Ints:
-    kept = close.within(ratio, isolation)
-    return kept.originals[kept.queries < rows]

@@ -8,6 +8,7 @@ import numpy as np
 
 from synth_gate.arrays import Floats, Hashes, Ints, hash_rows, locate, stream
 from synth_gate.metrics.comparison import Comparison
+from synth_gate.metrics.privacy.design import has_natural_key
 from synth_gate.metrics.privacy.region import Region
 from synth_gate.metrics.repeats import Overlap, common_factor, replayed
 from synth_gate.space.encoding import Encoded
@@ -60,7 +61,12 @@ class RealRows:
             shuffled = np.unique(self._shuffled(table), return_counts=True)
             return [Overlap.of(self.hashes, self.counts, *shuffled).found]
 
-        return replayed(overlap, decoys, alpha)
+        excess = replayed(overlap, decoys, alpha)
+        return replayed(overlap, decoys, alpha, by_design=True) if excess and self.by_design else excess
+
+    @cached_property
+    def by_design(self) -> bool:
+        return has_natural_key(self.distinct[0].points)
 
     @cached_property
     def index(self) -> Index:
