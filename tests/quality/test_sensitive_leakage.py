@@ -137,3 +137,11 @@ def test_an_address_of_another_table_blocks():
 
     assert leakage(dataset(0), dataset(1), table="notes").value == 0
     assert leakage(dataset(0), dataset(1, "cc user0.7@example.org"), table="notes").value == 1 / ROWS
+
+
+@pytest.mark.parametrize("declared", [{}, {"owner": "sensitive", "payer": "sensitive"}])
+def test_values_moved_into_another_sensitive_column_are_replayed(declared):
+    real = table(0, owner=names(0), payer=names(1))
+    assert leakage(real, table(1, owner=names(2), payer=names(3)), columns=declared).value == 0
+    moved = leakage(real, table(1, owner=names(2), payer=names(0)), columns=declared)
+    assert (moved.value, moved.columns) == (pytest.approx(1), ["payer"])

@@ -11,6 +11,7 @@ from synth_gate.metrics.comparison import Comparison
 from synth_gate.metrics.definition import Definition
 from synth_gate.metrics.recurrence import replayed_strings, tally
 from synth_gate.metrics.text.matching import find_phrases
+from synth_gate.metrics.text.moved import moved_shares
 from synth_gate.metrics.text.secrets import NOTHING, Secrets, secrets_of
 from synth_gate.metrics.text.spelt import Spelt
 from synth_gate.metrics.text.unique_values import replayed_share
@@ -34,7 +35,8 @@ SENSITIVE_LEAKAGE = Definition(
     "from its e-mail addresses and those of its numbers that are too long to be drawn by chance. "
     "In a key or sensitive column of 50 values or more that never repeat, one replayed UUID or digest counts "
     "too. So does one phone, card or account number of such a sensitive column, when near misses put the "
-    "chance of a match under 0.1%.",
+    "chance of a match under 0.1%. A sensitive column that holds the values of another one beyond chance "
+    "counts as their replay.",
     scale=lower(excellent=0, critical=1),
     weight=2,
     caps="poor",
@@ -80,7 +82,7 @@ def find_leaks(comparison: Comparison, spelt: Spelt) -> Leaks:
             ]
             share = pl.concat([NOTHING, *found]).n_unique() / total
         if column.kind == "sensitive" and not column.public:
-            share = max(share, _replay(comparison, column))
+            share = max(share, _replay(comparison, column), *moved_shares(comparison, spelt, column, secrets))
         if column.kind in ("sensitive", "key") and not column.public:
             sides = comparison.real_table.column(column.name), comparison.synthetic_table.column(column.name)
             # A counter can run through any number, so in a key only a random token is a leak.

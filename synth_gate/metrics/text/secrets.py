@@ -19,6 +19,7 @@ class Secrets(NamedTuple):
     Beside each `phrase` stands its `value`: the identifier that it spells, or else the phrase again.
     """
 
+    table: Conformed
     column: Column
     own: bool
     identifiers: pl.Series
@@ -44,7 +45,7 @@ def secrets_of(table: Conformed, columns: list[Column], *, own: bool) -> list[Se
         )
         phrases = _phrases(cells if column.kind == "sensitive" else NOTHING)
         if len(identifiers) or len(phrases):
-            found.append(Secrets(column, own, identifiers, phrases))
+            found.append(Secrets(table, column, own, identifiers, phrases))
     return found
 
 
