@@ -143,6 +143,17 @@ def test_siblings_that_are_no_longer_alike_are_a_finding():
     ]
 
 
+def test_under_a_parent_of_only_a_key_dealt_children_show_in_their_unlike_siblings():
+    def bare(seed):
+        side = shop(seed, 2000)
+        return side | {"customers": side["customers"].select("id")}
+
+    dealt = changed(bare(2), "orders", customer_id=pl.col("customer_id").shuffle(0))
+    fresh, broken = (integrity(bare(1), side)["cross_table_kept"] for side in (bare(2), dealt))
+    assert (fresh.detail["method"], fresh.within_noise) == ("siblings", True)
+    assert (broken.band, broken.within_noise, broken.columns) == ("critical", False, ["amount"])
+
+
 def test_children_dealt_evenly_are_critical():
     evenly = changed(FRESH, "orders", customer_id=pl.int_range(pl.len()) % 300 + 1)
     metric = integrity(REAL, evenly)["cardinality_distance"]

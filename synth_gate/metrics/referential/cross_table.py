@@ -8,6 +8,7 @@ from synth_gate.arrays import Floats, Ints, stream
 from synth_gate.metrics.chance import around, noise_of
 from synth_gate.metrics.comparisons import Comparisons
 from synth_gate.metrics.definition import Definition, Noise
+from synth_gate.metrics.referential import likeness
 from synth_gate.metrics.referential.joined import Joined, join
 from synth_gate.model.bands import higher
 from synth_gate.model.config import Relationship
@@ -23,7 +24,9 @@ CROSS_TABLE_KEPT = Definition(
     "child column, with the real rows halved by whole families. A pair must also be stronger than with the "
     "parents swapped. Where families are too few for halves to agree, the value is instead the pairs' "
     "tightness (w over the most that their marginals allow) beyond that with the parents swapped, synthetic "
-    "over real, each table in its own bins.",
+    "over real, each table in its own bins. Where neither applies, as under a parent of only a key, "
+    "it is how alike siblings are: Cohen's kappa between the bins of two children of each parent, synthetic "
+    "over real, in the columns where the real one exceeds 0.15.",
     scale=higher(excellent=0.85, good=0.7, fair=0.5, poor=0.25, critical=0),
     weight=3,
     caps="poor",
@@ -54,6 +57,27 @@ class Kept(NamedTuple):
 
 
 def measure(comparisons: Comparisons, link: Relationship) -> Metric:
+    metric = _by_parent_columns(comparisons, link)
+    return metric if metric.applicable else _by_siblings(comparisons, link) or metric
+
+
+def _by_siblings(comparisons: Comparisons, link: Relationship) -> Metric | None:
+    if (alike := likeness.measure(comparisons, link)) is None:
+        return None
+    weights = alike.real / (alike.real @ alike.real)
+    # Errors are added as if the columns said the same, which they often do.
+    noise = around(1.0, float(weights @ alike.error))
+    if noise.low < LEAST_REFERENCE:
+        return None
+    return CROSS_TABLE_KEPT.measured(
+        float(weights @ alike.synthetic),
+        noise=noise,
+        columns=[alike.names[at] for at in np.argsort(alike.synthetic - alike.real, kind="stable")[:3]],
+        detail={"method": "siblings", "columns": len(alike.names)},
+    )
+
+
+def _by_parent_columns(comparisons: Comparisons, link: Relationship) -> Metric:
     rng = stream(comparisons.seed, f"across {link.label}")
     real = join(comparisons, link, "real", rng)
     if real is None or not len(pairs := _related_pairs(real, rng)):

@@ -1,4 +1,6 @@
-"""Whether children of one parent are still alike. It needs no parent column, and lowers no score."""
+"""Whether children of one parent are still alike. It needs no parent column."""
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,30 +17,43 @@ CLEAR = 0.15
 LOST_BELOW = 0.25
 
 
-def findings(comparisons: Comparisons, link: Relationship) -> list[Finding]:
+class Likeness(NamedTuple):
+    """Per column in which real siblings are alike: each side's agreement, and the error of their gap."""
+
+    names: list[str]
+    real: Floats
+    synthetic: Floats
+    error: Floats
+
+
+def measure(comparisons: Comparisons, link: Relationship) -> Likeness | None:
     if comparisons.real.keys.owners.get(link.child) != link or link.child not in comparisons.tables:
-        return []
+        return None
     table = comparisons.tables[link.child]
     columns = compared_columns(table, link.columns)
-    real, synthetic = (
-        _agreement(comparisons, link, "real", columns),
-        _agreement(comparisons, link, "synthetic", columns),
-    )
-    if real is None or synthetic is None:
+    if (real := _agreement(comparisons, link, "real", columns)) is None:
+        return None
+    clear = real[0] > CLEAR
+    if not clear.any() or (synthetic := _agreement(comparisons, link, "synthetic", columns)) is None:
+        return None
+    names = [table.names[at] for at in np.array(columns)[clear]]
+    return Likeness(names, real[0][clear], synthetic[0][clear], np.hypot(real[1], synthetic[1])[clear])
+
+
+def findings(comparisons: Comparisons, link: Relationship) -> list[Finding]:
+    if (alike := measure(comparisons, link)) is None:
         return []
-    lost = [
-        table.names[at]
-        for at, own, other in zip(columns, real, synthetic, strict=True)
-        if own > CLEAR and other < LOST_BELOW * own
-    ]
+    lost = [alike.names[at] for at in np.flatnonzero(alike.synthetic < LOST_BELOW * alike.real)]
     text = (
         f"Real rows of one parent in “{link.parent}” are alike in {listed(lost)}, and synthetic ones are not."
     )
     return [Finding("warning", "siblings", text)] if lost else []
 
 
-def _agreement(comparisons: Comparisons, link: Relationship, role: Role, columns: list[int]) -> Floats | None:
-    """Per column, Cohen's kappa between the bins of two random children of each parent."""
+def _agreement(
+    comparisons: Comparisons, link: Relationship, role: Role, columns: list[int]
+) -> tuple[Floats, Floats] | None:
+    """Per column, Cohen's kappa between the bins of two random children of each parent, and its error."""
     parents = (comparisons.real if role == "real" else comparisons.synthetic).keys.parents[link]
     rng = stream(comparisons.seed, f"siblings {link.label}")
     rows = rng.permutation(np.flatnonzero(parents >= 0))
@@ -53,4 +68,5 @@ def _agreement(comparisons: Comparisons, link: Relationship, role: Role, columns
     chance = np.array(
         [((np.bincount(codes) / len(codes)) ** 2).sum() for codes in np.hstack([first, second])]
     )
-    return np.asarray(((first == second).mean(axis=1) - chance) / np.maximum(1 - chance, 0.1))
+    agreed, room = (first == second).mean(axis=1), np.maximum(1 - chance, 0.1)
+    return (agreed - chance) / room, np.sqrt(agreed * (1 - agreed) / len(firsts)) / room
