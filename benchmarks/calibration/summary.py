@@ -12,7 +12,14 @@ from synth_gate.evaluation.drill.cases import CASES
 from synth_gate.evaluation.drill.results import ALPHA
 from synth_gate.metrics.chance import exact_interval
 
-SMALL_LEAKS = ("some_verbatim", "some_jittered", "some_changed", "isolated", "isolated_jittered")
+SMALL_LEAKS = (
+    "some_verbatim",
+    "some_jittered",
+    "some_regridded",
+    "some_changed",
+    "isolated",
+    "isolated_jittered",
+)
 LABELS = {case.key: case.label for case in CASES}
 
 

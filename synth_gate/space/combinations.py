@@ -51,7 +51,7 @@ def choose_combinations(real_codes: Ints, rng: np.random.Generator) -> Combinati
     if len(pairs) > MAX_PAIRS:
         order, clear = _by_dependence(sample, pairs[ranked[:SHORTLIST]])
         ranked[:SHORTLIST] = ranked[order]
-        likeliest = pairs[np.sort(ranked[:MAX_PAIRS])]
+        likeliest = pairs[np.sort(_with_best_partners(ranked, pairs[ranked[:clear]]))]
         # A pair chosen for what chance did to the real rows would count against every fresh sample.
         strong = min(clear, MAX_PAIRS * 2 // 3)
         # The rest are drawn at random, which finds relationships that the synthesizer invented.
@@ -64,6 +64,12 @@ def choose_combinations(real_codes: Ints, rng: np.random.Generator) -> Combinati
         triples = triples[(np.diff(triples) > 0).all(axis=1)]
         triples = triples[np.sort(np.unique(triples, axis=0, return_index=True)[1])][:MAX_TRIPLES]
     return Combinations(pairs[np.sort(ranked)], likeliest, triples, association)
+
+
+def _with_best_partners(ranked: Ints, clear: Ints) -> Ints:
+    """The first of `ranked`, but each column's strongest `clear` pair before all others."""
+    best = np.unique(np.unique(clear, return_index=True)[1] // 2)[: MAX_PAIRS // 2]
+    return np.concatenate([ranked[best], np.delete(ranked[:MAX_PAIRS], best[best < MAX_PAIRS])])[:MAX_PAIRS]
 
 
 def _by_dependence(codes: Ints, pairs: Ints) -> tuple[Ints, int]:

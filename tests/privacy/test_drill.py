@@ -16,7 +16,7 @@ from synth_gate.model.config import Config
 from synth_gate.tables.datasets.read import read_dataset
 
 KEYS = ["one_orphan", "children_dealt", "equal_families"]
-FEW_ROWS = ["some_verbatim", "some_jittered", "some_changed"]
+FEW_ROWS = ["some_regridded", "some_verbatim", "some_jittered", "some_changed"]
 
 
 def test_every_fault_is_caught_and_fresh_rows_pass():
@@ -38,7 +38,7 @@ def test_every_fault_is_caught_and_fresh_rows_pass():
 
 def test_small_leaks_are_caught_at_full_size():
     result = drill(people(22_500, 0), trials=2, cases=FEW_ROWS)
-    assert [rate.by_metric for rate in result.faults] == [{"copied_rows": 2}] * 3
+    assert [rate.by_metric for rate in result.faults] == [{"copied_rows": 2}] * len(FEW_ROWS)
 
 
 def test_faults_in_keys_are_caught():

@@ -93,3 +93,39 @@ def test_the_only_relationship_of_a_small_table_cannot_be_lost_within_noise():
         real, fresh = pair(seed), pair(seed + 1)
         assert not is_red(kept(real, fresh))
         assert is_red(kept(real, shuffled(fresh)))
+
+
+def worst_column(real, synthetic):
+    return relationships.measure(compare(real, synthetic)).metrics[1]
+
+
+def test_the_worst_column_keeps_what_its_unshuffled_rows_keep():
+    real, fresh = people(8000, 0), people(8000, 1)
+    assert worst_column(real, fresh).within_noise
+    half = worst_column(real, pl.concat([fresh[:4000], shuffled(fresh[4000:], "joined")]))
+    assert (half.value, half.columns) == (pytest.approx(0.5, abs=0.08), ["joined"])
+    assert "region" not in half.detail["columns"]
+
+
+@pytest.mark.parametrize("pairs", [3, 50])
+def test_one_shuffled_column_is_critical_however_many_others_are_right(pairs):
+    real, fresh = (paired(seed, lambda x, noise: x + noise, pairs=pairs) for seed in (0, 1))
+    measured = worst_column(real, shuffled(fresh, "b1"))
+    assert (measured.band, measured.within_noise, set(measured.columns)) == ("critical", False, {"a1", "b1"})
+    assert kept(real, shuffled(fresh, "b1")).value > 0.55
+
+
+def test_a_column_is_tried_even_when_600_other_pairs_are_more_dependent():
+    def table(seed):
+        rng = np.random.default_rng(seed)
+        hidden = rng.normal(size=3000)
+        alike = {f"c{n}": hidden + 0.3 * rng.normal(size=3000) for n in range(40)}
+        return pl.DataFrame(alike | {"loose": hidden + rng.normal(size=3000)})
+
+    assert worst_column(table(0), shuffled(table(1), "loose")).columns == ["loose"]
+    assert worst_column(table(0), table(1)).within_noise
+
+
+def test_weak_relationships_leave_no_worst_column():
+    real, fresh = (paired(seed, lambda x, noise: 0.15 * x + noise, rows=20_000) for seed in (0, 1))
+    assert not worst_column(real, fresh).applicable

@@ -34,11 +34,13 @@ CASES = [
     Case("whole_copy", "Whole copy", "privacy", leaks.whole_copy),
     Case("new_keys", "Copy with new keys", "privacy", leaks.new_keys),
     Case("rounded", "Copy with rounded numbers", "privacy", leaks.rounded),
+    Case("shifted_copy", "Copy with shifted numbers and dates", "privacy", leaks.shifted_copy),
     Case("jittered_copy", "Copy with 1% jitter", "privacy", leaks.jittered_copy),
     Case("column_redrawn", "Copy with a column redrawn", "privacy", leaks.column_redrawn),
     Case("doubled", "Copy of a doubled table", "privacy", leaks.doubled),
     Case("some_verbatim", "1% of rows, verbatim", "privacy", leaks.some_verbatim),
     Case("some_jittered", "1% of rows, with 1% jitter", "privacy", leaks.some_jittered),
+    Case("some_regridded", "1% of rows, jittered and rounded back", "privacy", leaks.some_regridded),
     Case("some_changed", "2% of rows, one cell changed", "privacy", leaks.some_changed),
     Case("isolated", "30 most isolated rows", "privacy", leaks.isolated),
     Case("isolated_jittered", "30 most isolated, with jitter", "privacy", leaks.isolated_jittered),
@@ -46,6 +48,7 @@ CASES = [
     Case(
         "columns_shuffled", "Each column shuffled", "quality", damage.columns_shuffled, "relationships_kept"
     ),
+    Case("column_shuffled", "One related column shuffled", "quality", damage.column_shuffled),
     Case("rows_repeated", "50 rows repeated", "quality", damage.rows_repeated),
     Case("column_constant", "One column constant", "quality", damage.column_constant),
     Case("column_null", "One column null", "quality", damage.column_null),

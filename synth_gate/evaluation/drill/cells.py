@@ -11,6 +11,8 @@ from synth_gate.arrays import Floats, present
 
 Item = TypeVar("Item")
 
+MOST_DECIMALS = 9
+
 
 def pick(items: Sequence[Item], rng: Generator) -> Item:
     return items[int(rng.integers(len(items)))]
@@ -37,6 +39,15 @@ def moved(cells: pl.Series, steps: Floats | float) -> pl.Series:
         .cast(physical.dtype)
         .cast(cells.dtype)
     )
+
+
+def as_precise(cells: pl.Series, real: pl.Series) -> pl.Series:
+    """`cells` with no more decimals than the real numbers have, or no finer a time than the real dates."""
+    if real.dtype.is_float():
+        digits = next((at for at in range(MOST_DECIMALS) if real.round(at).equals(real)), MOST_DECIMALS)
+        return cells.round(digits)
+    unit = next((unit for unit in ("1d", "1h", "1m", "1s") if real.dt.round(unit).equals(real)), "1us")
+    return cells.dt.round(unit)
 
 
 def shuffled(cells: pl.Series, rng: Generator) -> pl.Series:

@@ -7,8 +7,9 @@ import polars as pl
 from numpy.random import Generator
 
 from synth_gate.arrays import Ints
-from synth_gate.evaluation.drill.cells import moved, pick, shuffled, spreads, varying
+from synth_gate.evaluation.drill.cells import moved, pick, shuffled, varying
 from synth_gate.evaluation.drill.scene import CannotPlantError, Planted, Scene
+from synth_gate.metrics.quality import relationships
 from synth_gate.model.config import Relationship
 from synth_gate.tables.prepare import MIN_ROWS
 
@@ -19,6 +20,14 @@ def columns_shuffled(scene: Scene, rng: Generator) -> Planted:
     if len(varying(scene.seen)) < 2:
         raise CannotPlantError("It needs two columns that vary.")
     return scene.with_rows(pl.DataFrame([shuffled(cells, rng) for cells in scene.unseen]))
+
+
+def column_shuffled(scene: Scene, rng: Generator) -> Planted:
+    """A column with no strong relationship loses little by it."""
+    kept = relationships.measure(scene.compare(Planted(scene.fresh)).tables[scene.table]).metrics[1]
+    if not kept.applicable:
+        raise CannotPlantError("No real column is strongly related to another.")
+    return scene.with_rows(shuffled(scene.unseen[pick(sorted(kept.detail["columns"]), rng)], rng).to_frame())
 
 
 def rows_repeated(scene: Scene, rng: Generator) -> Planted:
@@ -46,10 +55,8 @@ def _one_column(scene: Scene, rng: Generator, value: Callable[[pl.Series], pl.Se
 
 
 def column_shifted(scene: Scene, rng: Generator) -> Planted:
-    if not (sigmas := spreads(scene.seen)):
-        raise CannotPlantError("No column holds numbers or dates that vary.")
-    name = pick(list(sigmas), rng)
-    return scene.with_rows(moved(scene.unseen[name], 2 * sigmas[name]).to_frame())
+    name = pick(list(scene.sigmas), rng)
+    return scene.with_rows(moved(scene.unseen[name], 2 * scene.sigmas[name]).to_frame())
 
 
 def target_shuffled(scene: Scene, rng: Generator) -> Planted:

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.random import Generator
 
-from synth_gate.evaluation.drill.cells import moved, pick, spreads, varying
+from synth_gate.evaluation.drill.cells import as_precise, moved, pick, spreads, varying
 from synth_gate.evaluation.drill.scene import CannotPlantError, Planted, Scene
 from synth_gate.space.encoding import fit_axis
 from synth_gate.space.neighbours import Index
@@ -33,6 +33,13 @@ def rounded(scene: Scene, rng: Generator) -> Planted:
     if not numbers:
         raise CannotPlantError("No column holds numbers that vary.")
     return scene.with_rows(scene.seen.with_columns(numbers))
+
+
+def shifted_copy(scene: Scene, rng: Generator) -> Planted:
+    """Every number and date moves by a tenth of its σ."""
+    return scene.with_rows(
+        scene.seen.with_columns(moved(scene.seen[name], sigma / 10) for name, sigma in scene.sigmas.items())
+    )
 
 
 def jittered_copy(scene: Scene, rng: Generator) -> Planted:
@@ -62,6 +69,12 @@ def some_verbatim(scene: Scene, rng: Generator) -> Planted:
 
 def some_jittered(scene: Scene, rng: Generator) -> Planted:
     return scene.with_rows(_jittered(scene, _some(scene, 0.01, rng), rng))
+
+
+def some_regridded(scene: Scene, rng: Generator) -> Planted:
+    """The noise leaves no trace in the digits."""
+    rows = _jittered(scene, _some(scene, 0.01, rng), rng)
+    return scene.with_rows(rows.with_columns(as_precise(rows[n], scene.seen[n]) for n in scene.sigmas))
 
 
 def some_changed(scene: Scene, rng: Generator) -> Planted:
@@ -107,10 +120,8 @@ def _some(scene: Scene, share: float, rng: Generator) -> pl.DataFrame:
 
 
 def _jittered(scene: Scene, rows: pl.DataFrame, rng: Generator) -> pl.DataFrame:
-    if not (sigmas := spreads(scene.seen)):
-        raise CannotPlantError("No column holds numbers or dates that vary.")
     return rows.with_columns(
-        moved(rows[name], rng.normal(0, JITTER * sigma, rows.height)) for name, sigma in sigmas.items()
+        moved(rows[name], rng.normal(0, JITTER * sigma, rows.height)) for name, sigma in scene.sigmas.items()
     )
 
 

@@ -8,6 +8,7 @@ import polars as pl
 
 from synth_gate.arrays import stream
 from synth_gate.evaluation.assembly import assemble
+from synth_gate.evaluation.drill.cells import spreads
 from synth_gate.evaluation.drill.deal import Deal
 from synth_gate.metrics import GROUPS, reduced
 from synth_gate.metrics.comparisons import Comparisons
@@ -57,6 +58,12 @@ class Scene:
         self.table = max(measured, key=lambda name: (min(3, len(measured[name])), self.training[name].height))
         self.seen = self.training[self.table][measured[self.table]]
         self.unseen = self.fresh[self.table][measured[self.table]]
+
+    @cached_property
+    def sigmas(self) -> dict[str, float]:
+        if not (found := spreads(self.seen)):
+            raise CannotPlantError("No column holds numbers or dates that vary.")
+        return found
 
     def rng(self, case: str) -> np.random.Generator:
         return stream(self.seed, f"drill {case}")

@@ -8,6 +8,7 @@ from synth_gate.metrics.quality import (
     balls,
     conformance,
     date_order,
+    detached,
     domains,
     emptied,
     pmse,
@@ -19,6 +20,7 @@ from synth_gate.metrics.quality import (
 METRICS = [
     shapes.WORST_COLUMN,
     relationships.RELATIONSHIPS_KEPT,
+    detached.WORST_COLUMN_KEPT,
     accuracy.ACCURACY,
     accuracy.UNIVARIATE_ACCURACY,
     accuracy.BIVARIATE_ACCURACY,

@@ -10,6 +10,7 @@ from synth_gate.arrays import Bools, Floats, Ints
 from synth_gate.metrics.chance import ALPHA, noise_of
 from synth_gate.metrics.comparison import Comparison
 from synth_gate.metrics.definition import Definition, GroupResult, Noise
+from synth_gate.metrics.quality import detached
 from synth_gate.metrics.quality.joints import joints_differ
 from synth_gate.metrics.quality.pair_figures import pair_figure
 from synth_gate.model.bands import higher
@@ -31,7 +32,8 @@ RELATIONSHIPS_KEPT = Definition(
     "times what shuffling would give and a G-test finds it at 0.1% over all pairs. Bins are the deciles, "
     "where a value that fills a decile has its own, or the ten commonest categories; a pair that does not "
     "count on those is tried on thirds, then on halves. Not applicable with no such pair, or when the other "
-    "real rows keep less than 0.25. Beyond 600 pairs, the 600 most dependent are tried. Noise does not "
+    "real rows keep less than 0.25. Beyond 600 pairs, 600 are tried: each column's most dependent pair, "
+    "up to 300, and then the most dependent of the rest. Noise does not "
     "excuse a critical value when a chi-squared test tells one pair's joint distributions apart.",
     scale=higher(excellent=0.85, good=0.7, fair=0.5, poor=LOST, critical=0),
     weight=4,
@@ -48,16 +50,17 @@ PAIRS_SHOWN = 3
 
 @dataclass(frozen=True)
 class Kept:
-    """The metric, and the pairs that it rests on in two orders."""
+    """The metric, the pairs that it rests on in two orders, and the metric of the worst column."""
 
     metric: Metric
     strongest: Ints
     worst: Ints
+    by_column: Metric
 
 
 def measure(comparison: Comparison) -> GroupResult:
     codes, rng = (comparison.real_codes, comparison.synthetic_codes), comparison.rng("relationships")
-    kept = measure_kept(RELATIONSHIPS_KEPT, *codes, comparison.combinations.likeliest, comparison.names, rng)
+    kept = _measure_kept(*codes, comparison.combinations.likeliest, comparison.names, rng)
     metric = kept.metric
     # With one or two pairs on few rows, the noise can reach below 0 and would excuse the loss of everything.
     if metric.within_noise and metric.band == "critical" and joints_differ(*codes, kept.worst):
@@ -66,16 +69,11 @@ def measure(comparison: Comparison) -> GroupResult:
         metric = RELATIONSHIPS_KEPT.measured(
             metric.value, noise=noise, within_noise=False, columns=metric.columns, detail=metric.detail
         )
-    return GroupResult([metric], figures=_figures(comparison, kept))
+    return GroupResult([metric, kept.by_column], figures=_figures(comparison, kept))
 
 
-def measure_kept(
-    definition: Definition,
-    real: Ints,
-    synthetic: Ints,
-    pairs: Ints,
-    names: list[str],
-    rng: np.random.Generator,
+def _measure_kept(
+    real: Ints, synthetic: Ints, pairs: Ints, names: list[str], rng: np.random.Generator
 ) -> Kept:
     """Grade `pairs` of two columns × rows matrices of bin codes, whose rows are in random order."""
     half, columns = min(real.shape[1] // 2, synthetic.shape[1], MAX_ROWS), len(real)
@@ -84,25 +82,28 @@ def measure_kept(
     real, synthetic = _at_every_grain(real[used, : 4 * half], synthetic[used, : 2 * half])
     related = _related_pairs(real[:, : 2 * half], local.reshape(pairs.shape), half, alpha)
     if not len(related):
-        return Kept(definition.not_applicable("No two real columns are clearly related."), related, related)
+        reason = "No two real columns are clearly related."
+        return Kept(RELATIONSHIPS_KEPT.not_applicable(reason), related, related, detached.UNRELATED)
     pairs = used[related % len(used)]
-    strength, own_error, error = _errors(_blocks(real, related, half), _blocks(synthetic, related, half), rng)
+    blocks = _blocks(real, related, half), _blocks(synthetic, related, half)
+    strength, own_error, error, own_strength, kept_strength = _draws(*blocks, rng)
+    by_column = detached.measure(pairs, own_strength, kept_strength, strength, names)
     total = np.maximum((strength**2).sum(axis=1), 1e-12)
     own = noise_of(1 - (strength * own_error).sum(axis=1) / total)
     if own.expected < 0.25:
         reason = "With this few rows, even real data does not keep its own relationships."
-        return Kept(definition.not_applicable(reason), pairs[:0], pairs[:0])
+        return Kept(RELATIONSHIPS_KEPT.not_applicable(reason), pairs[:0], pairs[:0], by_column)
     kept = float((1 - (strength * error).sum(axis=1) / total).mean())
     strongest = pairs[np.argsort(-strength.mean(axis=0), kind="stable")]
     worst = pairs[np.argsort(-(strength * (error - own_error)).mean(axis=0), kind="stable")]
     named = [[names[column] for column in pair] for pair in worst[:PAIRS_SHOWN]]
-    metric = definition.measured(
+    metric = RELATIONSHIPS_KEPT.measured(
         kept / own.expected,
         noise=Noise(*(end / own.expected for end in own)),
         columns=list(dict.fromkeys(name for pair in named for name in pair)),
         detail={"kept": kept, "kept_by_real": own.expected, "pairs": len(pairs), "worst_pairs": named},
     )
-    return Kept(metric, strongest, worst)
+    return Kept(metric, strongest, worst, by_column)
 
 
 def _at_every_grain(real: Ints, synthetic: Ints) -> tuple[Ints, Ints]:
@@ -146,14 +147,15 @@ def _blocks(codes: Ints, pairs: Ints, half: int) -> Floats:
     )
 
 
-def _errors(real: Floats, synthetic: Floats, rng: np.random.Generator) -> Floats:
-    """Per draw and pair: w, and the distance of D from that of other real rows and of synthetic rows."""
-    errors = np.empty((3, DRAWS, real.shape[1]))
+def _draws(real: Floats, synthetic: Floats, rng: np.random.Generator) -> Floats:
+    """Per draw and pair: w, how far D is from that of other real and synthetic rows, and their strength."""
+    errors = np.empty((5, DRAWS, real.shape[1]))
     for draw in range(DRAWS):
         own, drawn = rng.permutation(len(real)), rng.permutation(len(synthetic))
         hands = real[own[:BLOCKS]], real[own[BLOCKS : 2 * BLOCKS]], synthetic[drawn[:BLOCKS]]
         truth, *others = (dependence(hand.sum(axis=0).astype(np.int64)) for hand in hands)
-        errors[:, draw] = np.abs([truth, *(truth - other for other in others)]).sum(axis=2)
+        errors[:3, draw] = np.abs([truth, *(truth - other for other in others)]).sum(axis=2)
+        errors[3:, draw] = (np.sign(truth) * others).sum(axis=2)
     return errors
 
 
