@@ -18,13 +18,18 @@ from typing import NamedTuple
 
 from benchmarks.speed.cases import CASES, Command
 
-HEADER = "| Case | Seconds | CPU seconds | Peak MB | Peer | Seconds | Peak MB | Ratio |\n" + "|---" * 8 + "|"
+OURS = ["Case", "Seconds", "CPU seconds", "Peak MB", "Added MB"]
+HEADINGS = [*OURS, "Peer", *OURS[1:], "Ratio"]
 
 
 class Cost(NamedTuple):
     seconds: float
     cpu: float
     megabytes: float
+    added: float
+
+    def cells(self) -> list[str]:
+        return [f"{self.seconds:.2f}", f"{self.cpu:.2f}", f"{self.megabytes:,.0f}", f"{self.added:,.0f}"]
 
 
 def measure(command: Command, python: str) -> Cost:
@@ -41,10 +46,11 @@ def measure(command: Command, python: str) -> Cost:
         text = output.read()
     if process.returncode != command.status or command.expected not in text:
         sys.exit(f"{arguments} ended with status {process.returncode}:\n{text[-3000:]}")
-    for line in text.splitlines():
-        if line.startswith("timed "):
-            seconds, cpu = map(float, line.split()[1:])
-    return Cost(seconds, cpu, usage.ru_maxrss / 1024)
+    parts = [Cost(*map(float, line.split()[1:])) for line in text.splitlines() if line.startswith("timed ")]
+    if not parts:
+        return Cost(seconds, cpu, usage.ru_maxrss / 1024, usage.ru_maxrss / 1024)
+    # A second call can reuse the memory of the first, so the larger counts.
+    return parts[-1]._replace(megabytes=max(p.megabytes for p in parts), added=max(p.added for p in parts))
 
 
 def median(command: Command, python: str, repeats: int) -> Cost:
@@ -62,16 +68,16 @@ def main() -> None:
     options = parser.parse_args()
     peers = dict(peer.split("=", 1) for peer in options.peer)
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    print(HEADER)
+    print(f"| {' | '.join(HEADINGS)} |\n{'|---' * len(HEADINGS)}|")
     for name in options.only:
         case = CASES[name](options.data.resolve(), options.work.resolve())
         ours = median(case.ours, sys.executable, options.repeats)
-        cells = [case.label, f"{ours.seconds:.2f}", f"{ours.cpu:.2f}", f"{ours.megabytes:,.0f}"]
+        cells = [case.label, *ours.cells()]
         if case.peer in peers and case.theirs:
             theirs = median(case.theirs, peers[case.peer], options.repeats)
             ratio = theirs.seconds / ours.seconds
-            cells += [case.peer, f"{theirs.seconds:.2f}", f"{theirs.megabytes:,.0f}", f"{ratio:.1f}×"]
-        print("| " + " | ".join(cells + [""] * (8 - len(cells))) + " |", flush=True)
+            cells += [case.peer, *theirs.cells(), f"{ratio:.1f}×"]
+        print("| " + " | ".join(cells + [""] * (len(HEADINGS) - len(cells))) + " |", flush=True)
 
 
 if __name__ == "__main__":

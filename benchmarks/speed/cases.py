@@ -75,6 +75,7 @@ def loop(name: str, file: str, data: Path, work: Path) -> Case:
 CASES: dict[str, Callable[[Path, Path], Case]] = {
     "whole": partial(against, "`evaluate` on adult, with the PDF", "whole", "mostlyai-qa"),
     "shapes": partial(against, "Column shapes and pairs", "shapes", "sdmetrics"),
+    "triples": partial(against, "The same with triples of columns", "triples", "sdmetrics"),
     "attacks": partial(against, "Singling out, linkability, inference", "attacks", "anonymeter"),
     "balls": partial(against, "Precision, recall, density, coverage", "balls", "prdc"),
     "help": lambda data, work: Case("`--help`", Command(["-m", "synth_gate", "--help"])),

@@ -3,6 +3,7 @@
 import sys
 import tempfile
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -29,15 +30,22 @@ def twice(work: Callable[[], Any]) -> None:
             work()
 
 
-def on_adult(measure: Callable[[Comparison], Any], data: Path) -> None:
+def on_adult(measure: Callable[[Comparison], Any], data: Path, with_control: bool = False) -> None:
     real, synthetic, control = adult(data)
-    prepared = prepare_real(real, control, DEFAULTS)
+    prepared = prepare_real(real, control if with_control else None, DEFAULTS)
     sides = prepared, prepare_synthetic(synthetic, prepared)
     twice(lambda: [measure(table) for table in Comparisons(*sides, DEFAULTS.sample_size, 0).tables.values()])
 
 
 def column_shapes(comparison: Comparison) -> list[Any]:
     return [part.measure(comparison) for part in (shapes, domains, associations, relationships, accuracy)]
+
+
+def without_triples(comparison: Comparison) -> list[Any]:
+    """SDMetrics measures columns and pairs only."""
+    chosen = comparison.combinations
+    comparison.combinations = replace(chosen, triples=chosen.triples[:0])
+    return column_shapes(comparison)
 
 
 def attacks(comparison: Comparison) -> list[Any]:
@@ -104,8 +112,9 @@ def sensor(data: Path) -> None:
 
 
 PARTS: dict[str, Callable[[Path], None]] = {
-    "shapes": partial(on_adult, column_shapes),
-    "attacks": partial(on_adult, attacks),
+    "shapes": partial(on_adult, without_triples),
+    "triples": partial(on_adult, column_shapes),
+    "attacks": partial(on_adult, attacks, with_control=True),
     "balls": partial(on_adult, balls.measure),
     "pdf": partial(report, "pdf"),
     "html": partial(report, "html"),

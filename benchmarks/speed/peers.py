@@ -57,5 +57,7 @@ def balls(real: pd.DataFrame, synthetic: pd.DataFrame, control: pd.DataFrame) ->
 
 
 if __name__ == "__main__":
-    part = {part.__name__: part for part in (whole, shapes, attacks, balls)}[sys.argv[1]]
+    part = {part.__name__: part for part in (whole, shapes, attacks, balls)}[
+        sys.argv[1].replace("triples", "shapes")
+    ]
     part(*(pd.read_csv(path) for path in sys.argv[2:]))

@@ -30,7 +30,7 @@ def fit(features: Floats, categorical: Bools, target: Floats | Ints, classes: in
         wanted, start = target == seen[1:, None], np.log(counts[1:] / counts[0])
     else:
         wanted, start = target == seen[:, None], np.log(counts)
-    scores, forest = np.repeat(start[:, None], len(codes), axis=1), []
+    scores, forest = np.repeat(start[:, None], len(features), axis=1), []
     for _ in range(trees):
         fitted = _chances(scores)[-len(scores) :] if classes else scores
         curvature = fitted * (1 - fitted) if classes else np.ones(scores.shape)
@@ -69,11 +69,12 @@ def _cuts(values: Floats, categorical: bool) -> Floats:
 
 
 def _codes(features: Floats, categorical: Bools, cuts: list[Floats]) -> Ints:
-    codes = np.empty(features.shape, np.uint8)
+    """Columns × rows."""
+    codes = np.empty(features.shape[::-1], np.uint8)
     for position, values in enumerate(features.T):
         own = cuts[position]
         filled = locate(values, own) + 2 if categorical[position] else np.searchsorted(own, values) + 1
-        codes[:, position] = np.where(np.isnan(values), 0, filled)
+        codes[position] = np.where(np.isnan(values), 0, filled)
     return codes
 
 

@@ -1,7 +1,7 @@
 """What chance alone can do. Every interval and significance test of the metrics is here."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -53,13 +53,18 @@ def noise_of_squares(replicates: Floats | list[float]) -> Noise:
 
 
 def dealt_sums(
-    real: NDArray[Any], synthetic: NDArray[Any], add_up: Callable[[Any], Any], rng: np.random.Generator
+    real: NDArray[Any],
+    synthetic: NDArray[Any],
+    add_up: Callable[[Any], Any],
+    rng: np.random.Generator,
+    sums: Sequence[Any] = (),
 ) -> Iterator[tuple[Any, Any]]:
     """Sums over the rows of two columns × rows matrices: as they are, then with the rows dealt at random.
 
-    A random deal is what two fair samples of these sizes look like, whatever the statistic.
+    A random deal is what two fair samples of these sizes look like, whatever the statistic. `sums` are the
+    first two, where the caller has them already.
     """
-    first, second = add_up(real), add_up(synthetic)
+    first, second = sums or (add_up(real), add_up(synthetic))
     yield first, second
     pooled, total = np.concatenate([real, synthetic], axis=1), first + second
     smaller = min(real.shape[1], synthetic.shape[1])

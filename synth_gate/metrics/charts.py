@@ -73,8 +73,8 @@ def histogram(
     if dominant is not None:
         edges, cuts = _with_own_bin(edges, cuts, dominant, np.append(filled, present(synthetic)))
     counts = [
-        np.bincount(np.searchsorted(cuts, present(values)), minlength=len(cuts) + 1)
-        for values in (real, synthetic)
+        np.diff(np.searchsorted(np.sort(side), cuts, "right"), prepend=0, append=len(side))
+        for side in (filled, present(synthetic))
     ]
     starts = pooled_starts(counts[0])
     series = [
@@ -92,8 +92,8 @@ def _dominant(values: Floats) -> float | None:
 
 def _with_own_bin(edges: Floats, cuts: Floats, value: float, both: Floats) -> tuple[Floats, Floats]:
     """Edges to draw and cuts to count by, with a bin half a step wide that holds only `value`."""
-    bins = np.searchsorted(cuts, both)
-    if (both[bins == np.searchsorted(cuts, value)] == value).all():
+    both = np.unique(both)
+    if np.count_nonzero(np.searchsorted(cuts, both) == np.searchsorted(cuts, value)) == 1:
         return edges, cuts
     step, start = edges[1] - edges[0], round(value, 4 - math.floor(math.log10(edges[1] - edges[0])))
     nudge, before, after = 1e-4 * step, edges[edges < start - step / 4], edges[edges > start + 0.75 * step]

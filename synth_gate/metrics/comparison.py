@@ -79,7 +79,7 @@ class Comparison:
         """A category that the real table lacks gets its code from the synthetic one, or a new code."""
 
         def widened(axis: Axis) -> Axis:
-            if not axis.categorical:
+            if not axis.categorical or self.synthetic.highest(self.names.index(axis.name)) < len(axis.labels):
                 return axis
             offered = self.synthetic_table.column(axis.name).drop_nulls().unique().cast(pl.String).sort()
             invented = offered.filter(~offered.is_in(pl.Series(axis.labels, dtype=pl.String).implode()))

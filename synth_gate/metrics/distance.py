@@ -28,10 +28,11 @@ class Gap(NamedTuple):
 
 def ks_distance(first: Floats, second: Floats) -> float:
     """The Kolmogorov-Smirnov statistic: the largest gap between two empirical distribution functions."""
-    first, second = np.sort(first), np.sort(second)
-    grid = np.concatenate([first, second])
-    below = [np.searchsorted(side, grid, "right") / len(side) for side in (first, second)]
-    return float(np.abs(below[0] - below[1]).max())
+    values, counts = np.unique(first, return_counts=True)
+    second, upto = np.sort(second), counts.cumsum()
+    # The gap is largest at, or just before, a step of the first function.
+    at, before = (np.searchsorted(second, values, side) / len(second) for side in ("right", "left"))
+    return float(max((upto / len(first) - at).max(), (before - (upto - counts) / len(first)).max()))
 
 
 def ks_limit(first: float, second: float, alpha: float) -> float:

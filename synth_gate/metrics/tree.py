@@ -12,6 +12,8 @@ from synth_gate.space.kernel import kernel
 
 LEAVES = 16
 NODES = 2 * LEAVES - 1
+# The first 36 powers of two leave different remainders by this.
+BIT_SLOTS = 37
 # Codes are bytes, and code 0 is null.
 CODES = 256
 L2 = 5.0
@@ -28,14 +30,15 @@ class Tree(NamedTuple):
     value: Floats
 
     def add_to(self, scores: Floats, codes: Ints, rate: float) -> None:
+        """`codes` are columns × rows."""
         _add(codes, self.column, self.right, self.child, self.value, rate, scores)
 
 
 class Grower:
-    """Grows trees on one rows × columns matrix of codes. Column c has the codes below `widths[c]`."""
+    """Grows trees on one columns × rows matrix of codes. Column c has the codes below `widths[c]`."""
 
     def __init__(self, codes: Ints, widths: Ints, categorical: Bools, leaf_rows: int) -> None:
-        self._data = (codes, np.append(0, np.cumsum(widths)), categorical, leaf_rows)
+        self._data = (np.ascontiguousarray(codes.T), np.append(0, np.cumsum(widths)), categorical, leaf_rows)
         self._sums = np.empty((NODES, int(widths.sum()), 3))
 
     def grow(self, gradient: Floats, curvature: Floats) -> Tree:
@@ -168,18 +171,20 @@ def _best_split(
 def _add(
     codes: Ints, column: Ints, right: Bools, child: Ints, value: Floats, rate: float, out: Floats
 ) -> None:
-    # All rows step down together, because a branch per row would mostly be mispredicted.
-    nodes, moving = np.empty(len(codes), np.uint8), True
-    for row in range(len(codes)):
-        nodes[row] = 0
-    while moving:
-        moving = False
-        for row in range(len(codes)):
-            node = nodes[row]
-            below = max(
-                node, child[node] + right[node, codes[row, np.uint64(column[node])]] * (child[node] > 0)
-            )
-            nodes[row] = below
-            moving |= child[np.uint8(below)] > 0
-    for row in range(len(codes)):
-        out[row] += rate * value[nodes[row]]
+    """Each split rules out the leaves on its other side, since a branch per row would be mispredicted."""
+    below, worth = np.empty(NODES, np.uint32), np.empty(BIT_SLOTS)
+    for node in range(NODES - 1, -1, -1):
+        below[node] = below[child[node]] | below[child[node] + 1] if child[node] else 1 << node
+        worth[(1 << node) % BIT_SLOTS] = rate * value[node]
+    possible, allowed = np.empty(len(out), np.uint32), np.empty(CODES, np.uint32)
+    for row in range(len(out)):
+        possible[row] = below[0]
+    for node in range(NODES):
+        if child[node]:
+            for code in range(CODES):
+                allowed[code] = ~below[child[node] + 1 - right[node, code]]
+            own = codes[column[node]]
+            for row in range(len(out)):
+                possible[row] &= allowed[own[row]]
+    for row in range(len(out)):
+        out[row] += worth[possible[row] % np.uint32(BIT_SLOTS)]

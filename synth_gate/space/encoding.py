@@ -110,6 +110,9 @@ class Encoded:
     def column(self, position: int) -> Floats:
         return self._columns[position].astype(np.float64)
 
+    def highest(self, position: int) -> float:
+        return float(np.fmax.reduce(self._columns[position], initial=0))
+
     @property
     def values(self) -> Floats:
         """Columns × rows."""

@@ -7,7 +7,7 @@ from synth_gate.metrics.tree import Grower
 
 
 def test_one_tree_worked_by_hand():
-    codes = np.repeat([[1], [2]], 10, axis=0).astype(np.uint8)
+    codes = np.repeat([[1, 2]], 10, axis=1).astype(np.uint8)
     tree = Grower(codes, np.array([3]), np.array([False]), 5).grow(np.repeat([3.0, -1.5], 10), np.ones(20))
     scores = np.zeros(20)
     tree.add_to(scores, codes, 0.5)

@@ -125,7 +125,7 @@ def _order(codes: list[Ints], combinations: Ints, rng: np.random.Generator) -> O
     def count(rows: Ints) -> Ints:
         return count_cells(rows, combinations).ravel()[occupied]
 
-    dealt = dealt_sums(codes[0], codes[1], count, rng)
+    dealt = dealt_sums(codes[0], codes[1], count, rng, [side.ravel()[occupied] for side in counts[:2]])
     gaps = np.array([divergences(p / codes[0].shape[1], q / codes[1].shape[1], groups) for p, q in dealt])
     return Order(combinations, 1 - gaps[:, 0], gaps[:, 1].mean(axis=1), control)
 
