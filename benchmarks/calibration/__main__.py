@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from benchmarks.calibration import cases_for_peers, drills, generators, needles, summary
-from benchmarks.calibration.datasets import datasets
+from benchmarks.calibration.datasets import GENERATED, datasets
 
 parser = argparse.ArgumentParser(description="Measure the gate's error rates. Every step resumes from --out.")
 parser.add_argument("step", choices=["drills", "generators", "needles", "export", "summary"])
@@ -13,11 +13,11 @@ parser.add_argument("--out", type=Path, required=True, help="folder for the resu
 parser.add_argument("--seeds", type=int, default=20)
 parser.add_argument("--tables", nargs="+", default=[], help="only these tables")
 parser.add_argument("--cases", nargs="+", default=[], help="only these cases, or those of these scores")
+parser.add_argument("--no-generated", action="store_true", help="leave out the generated shapes")
 options = parser.parse_args()
 
-chosen = [
-    dataset for dataset in datasets(options.data) if dataset.name in options.tables or not options.tables
-]
+known = [*datasets(options.data), *([] if options.no_generated else GENERATED)]
+chosen = [dataset for dataset in known if dataset.name in options.tables or not options.tables]
 if options.step == "drills":
     drills.run(chosen, options.out, options.seeds, options.cases)
 elif options.step == "generators":

@@ -44,10 +44,19 @@ FAMILIES = {
     ),
     "cdnow, 2 tables": ("cdnow/users.csv.gz", "cdnow/purchases.csv.gz", "id", "users_id"),
 }
+GENERATED = [
+    Dataset("all numeric", lambda: generated(12, 0)),
+    Dataset("all categorical", lambda: generated(0, 16)),
+    Dataset("100 columns", lambda: generated(50, 50)),
+    Dataset("heavy tails", lambda: generated(8, 4, heavy=True)),
+    Dataset("half null", lambda: generated(8, 8, nulls=0.5)),
+    Dataset("200 rows", lambda: generated(6, 6), rows=200),
+    Dataset("3 categorical columns", lambda: generated(0, 3)),
+]
 
 
 def datasets(folder: Path) -> Iterator[Dataset]:
-    """The public sets that `folder` has, any table that lies directly in it, and the generated shapes."""
+    """The public sets that `folder` has, and any table that lies directly in it."""
     for name, (file, config) in FILES.items():
         if (folder / file).exists():
             yield Dataset(name, (folder / file).resolve, config)
@@ -58,14 +67,7 @@ def datasets(folder: Path) -> Iterator[Dataset]:
             yield Dataset(name, {"parent": folder / parent, "child": folder / child}.copy, config)
     for path in sorted(folder.iterdir()):
         if path.is_file() and {".csv", ".parquet"} & set(path.suffixes) and path.name != "published.csv":
-            yield Dataset(path.name, path.resolve)
-    yield Dataset("all numeric", lambda: generated(12, 0))
-    yield Dataset("all categorical", lambda: generated(0, 16))
-    yield Dataset("100 columns", lambda: generated(50, 50))
-    yield Dataset("heavy tails", lambda: generated(8, 4, heavy=True))
-    yield Dataset("half null", lambda: generated(8, 8, nulls=0.5))
-    yield Dataset("200 rows", lambda: generated(6, 6), rows=200)
-    yield Dataset("3 categorical columns", lambda: generated(0, 3))
+            yield Dataset(path.name.partition(".")[0], path.resolve)
 
 
 def generated(

@@ -9,7 +9,9 @@ from benchmarks.calibration.datasets import Dataset
 from synth_gate import load_config
 from synth_gate.evaluation.drill import drill
 from synth_gate.evaluation.drill.cases import CASES
-from synth_gate.tables.datasets.read import read_dataset
+from synth_gate.evaluation.drill.deal import deal
+from synth_gate.evaluation.drill.scene import Scene
+from synth_gate.tables.datasets.read import RawDataset, read_dataset
 
 FILE = "drills.jsonl"
 
@@ -34,5 +36,12 @@ def run(datasets: list[Dataset], out: Path, seeds: int, wanted: list[str]) -> No
                 cases=todo,
             )
             record = {"table": dataset.name, "seed": seed, "cases": todo, "rows": result.rows["real"]}
+            if not seed:
+                record["repeated"] = _repeated(loaded[dataset.name], dataset.rows)
             records.append(out / FILE, record | {"trials": msgspec.to_builtins(result.trials)})
             print(f"seed {seed}: {dataset.name}", flush=True)
+
+
+def _repeated(real: RawDataset, rows: int) -> float:
+    """The share of training rows that equal another in every measured column."""
+    return float(Scene(deal(real, rows, 0), 0).seen.is_duplicated().mean())

@@ -53,12 +53,29 @@ def at_scale(rows: int, columns: int, suffix: str, data: Path, work: Path, copie
     return Case(label, command)
 
 
+def job(label: str, files: list[Path], work: Path) -> Case:
+    return Case(
+        f"The Dagster job on {label}",
+        Command(["-m", "benchmarks.speed.job", work / "home", "SCRATCH", *files]),
+    )
+
+
+def job_at_scale(rows: int, data: Path, work: Path) -> Case:
+    return job(f"{rows:,} × 20", inputs.generated_files(work, rows, 20, "parquet", 0), work)
+
+
 def tables(count: int, data: Path, work: Path) -> Case:
     return Case(f"{count} tables of 5,000 × 10", evaluate(*inputs.many_tables(work, count)))
 
 
 def wide(data: Path, work: Path) -> Case:
     return Case("grants-wide, split in two", evaluate(*inputs.halves(data, work)))
+
+
+def whole_wide(data: Path, work: Path) -> Case:
+    """Shuffled columns are as costly to search as any, and fail the gate."""
+    command = evaluate(*inputs.with_shuffled(data, work))._replace(status=1)
+    return Case("grants-wide, against its shuffled columns", command)
 
 
 def chinook(data: Path, work: Path) -> Case:
@@ -84,7 +101,7 @@ CASES: dict[str, Callable[[Path, Path], Case]] = {
         on_adult(data)._replace(variables={"NUMBA_CACHE_DIR": "SCRATCH/numba"}),
     ),
     "api": partial(alone, "`evaluate()` on adult, called again", "api"),
-    "dagster": partial(alone, "The Dagster job on adult", "dagster"),
+    "dagster": lambda data, work: job("adult", inputs.adult(data), work),
     "pdf": partial(alone, "The PDF of adult", "pdf"),
     "html": partial(alone, "The HTML of adult", "html"),
     "text": partial(alone, "100,000 sensitive values in 1,000,000 texts", "text"),
@@ -96,6 +113,7 @@ CASES: dict[str, Callable[[Path, Path], Case]] = {
     "run-bank": partial(loop, "bank-marketing", "training.csv.gz"),
     "run-birds": partial(loop, "birdstrikes", "birdstrikes.csv.gz"),
     "wide": wide,
+    "whole-wide": whole_wide,
     "chinook": chinook,
     "3-tables": partial(tables, 3),
     "30-tables": partial(tables, 30),
@@ -103,5 +121,7 @@ CASES: dict[str, Callable[[Path, Path], Case]] = {
     "100k-wide": partial(at_scale, 100_000, 200, "parquet"),
     "1m": partial(at_scale, 1_000_000, 20, "parquet"),
     "1m-csv": partial(at_scale, 1_000_000, 20, "csv"),
+    "1m-dagster": partial(job_at_scale, 1_000_000),
+    "5m-dagster": partial(job_at_scale, 5_000_000),
     "10m": partial(at_scale, 10_000_000, 20, "parquet", copies=100),
 }

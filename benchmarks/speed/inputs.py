@@ -28,6 +28,11 @@ def halves(data: Path, work: Path) -> list[Path]:
     )
 
 
+def with_shuffled(data: Path, work: Path) -> list[Path]:
+    source = data / "grants-wide/grants_other.csv.gz"
+    return [source, *_once(work / "whole-wide", ["synthetic.csv"], _shuffled, source)]
+
+
 def chinook(data: Path, work: Path) -> list[Path]:
     names = ["real", "synthetic", "gate.yaml"]
     return _once(work / "chinook", names, _chinook, data / "chinook/Chinook_Sqlite.sqlite")
@@ -68,6 +73,13 @@ def _halves(paths: list[Path], source: Path) -> None:
     table = pl.read_csv(source, infer_schema=False).sample(fraction=1, shuffle=True, seed=0)
     for start, path in enumerate(paths):
         table[start::2].write_csv(path)
+
+
+def _shuffled(paths: list[Path], source: Path) -> None:
+    import polars as pl
+
+    table = pl.read_csv(source, infer_schema=False)
+    pl.DataFrame([cells.shuffle(seed) for seed, cells in enumerate(table)]).write_csv(paths[0])
 
 
 def _chinook(paths: list[Path], source: Path) -> None:

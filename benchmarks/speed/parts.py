@@ -85,18 +85,6 @@ def text(data: Path) -> None:
         assert len(find_phrases(texts.scatter(7, "write to person42@example.org today"), values)) == 1
 
 
-def dagster(data: Path) -> None:
-    """Timed as a whole process, with the history on disk."""
-    import dagster as dg
-
-    from synth_gate.dagster import build_gate
-
-    real, synthetic, control = adult(data)
-    with tempfile.TemporaryDirectory() as out, dg.instance_for_test() as instance:
-        gate = build_gate(name="adult", real=real, synthetic=synthetic, control=control, out=out)
-        gate.resolve_job_def("adult_gate").execute_in_process(instance=instance)
-
-
 def sensor(data: Path) -> None:
     import dagster as dg
 
@@ -120,7 +108,7 @@ PARTS: dict[str, Callable[[Path], None]] = {
     "html": partial(report, "html"),
     "neural": partial(synthesizer, "neural", {"epochs": 8}),
     "trees": partial(synthesizer, "trees", {}),
-} | {part.__name__: part for part in (api, text, dagster, sensor)}
+} | {part.__name__: part for part in (api, text, sensor)}
 
 if __name__ == "__main__":
     PARTS[sys.argv[1]](Path(sys.argv[2]))
