@@ -3,12 +3,19 @@
 import hashlib
 import os
 import secrets
+import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 from synth_gate.model.errors import InputError
+
+CHUNK = 1 << 22
+
+# Bytes, or a file that may be too large for memory.
+Content = bytes | IO[bytes]
 
 
 @contextmanager
@@ -49,12 +56,12 @@ def locked(folder: Path) -> Iterator[None]:
         yield
 
 
-def write_atomically(path: Path, content: bytes) -> None:
+def write_atomically(path: Path, content: Content) -> None:
     with replacing(path) as spare:
         _write_through(spare, content)
 
 
-def write_together(folder: Path, documents: Mapping[str, bytes], *, remove: Iterable[str] = ()) -> None:
+def write_together(folder: Path, documents: Mapping[str, Content], *, remove: Iterable[str] = ()) -> None:
     """Write every document in full, drop the files in `remove`, and put the documents in place in order."""
     with locked(folder), ExitStack() as replacements:
         for name in reversed(list(documents)):
@@ -73,8 +80,16 @@ def _unlink(folder: Path, names: Iterable[str]) -> None:
         (folder / name).unlink(missing_ok=True)
 
 
-def _write_through(path: Path, content: bytes) -> None:
-    with path.open("wb") as file:
+def pour(content: Content, file: IO[bytes]) -> None:
+    if isinstance(content, bytes):
         file.write(content)
+    else:
+        content.seek(0)
+        shutil.copyfileobj(content, file, CHUNK)
+
+
+def _write_through(path: Path, content: Content) -> None:
+    with path.open("wb") as file:
+        pour(content, file)
         file.flush()
         os.fsync(file.fileno())

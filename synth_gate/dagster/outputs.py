@@ -1,6 +1,5 @@
 """The output folder: the latest documents, every attempt's, and the approved release."""
 
-import io
 import re
 import secrets
 from collections.abc import Mapping
@@ -16,7 +15,9 @@ from synth_gate.files import replacing
 from synth_gate.model.errors import InputError
 from synth_gate.model.evaluation import Evaluation
 from synth_gate.report.documents import DOCUMENTS, EVALUATION
+from synth_gate.tables.formats.columnar import as_parquet
 from synth_gate.tables.locations import without_credentials
+from synth_gate.tables.shelf import Shelf
 
 APPROVED, ATTEMPTS, RELEASES = "approved", "attempts", "releases"
 CHAIN, ATTEMPT = "chain.json", "attempt.json"
@@ -58,7 +59,7 @@ class Outputs:
         return any(reason.score == "privacy" for found in recent if found for reason in found.gate.reasons)
 
     def release(
-        self, tables: Mapping[str, pl.DataFrame], documents: Mapping[str, bytes], judged: datetime
+        self, tables: Mapping[str, pl.DataFrame | Shelf], documents: Mapping[str, bytes], judged: datetime
     ) -> bool:
         """Write a release in full, and only then point `approved` at it, unless it holds a later run's."""
         with places.locked(self.folder):
@@ -66,9 +67,9 @@ class Outputs:
             if before and _STAMPED.fullmatch(before.name) and _stamp(before) > _stamp(release):
                 return False
             try:
-                for table, frame in tables.items():
-                    frame.write_parquet(content := io.BytesIO())
-                    places.add(release, {f"{_file_name(table)}.parquet": content.getvalue()})
+                for table, data in tables.items():
+                    with as_parquet(data) as content:
+                        places.add(release, {f"{_file_name(table)}.parquet": content})
                 places.add(release, documents)
             except BaseException:
                 places.delete(release)

@@ -13,7 +13,7 @@ def local(place: UPath) -> Path | None:
     return Path(place.path) if place.protocol in ("", "file", "local") else None
 
 
-def put(folder: UPath, documents: Mapping[str, bytes], *, remove: Iterable[str] = ()) -> None:
+def put(folder: UPath, documents: Mapping[str, files.Content], *, remove: Iterable[str] = ()) -> None:
     """Drop the files in `remove`, and then write `documents` in order."""
     if path := local(folder):
         files.write_together(path, documents, remove=remove)
@@ -23,10 +23,11 @@ def put(folder: UPath, documents: Mapping[str, bytes], *, remove: Iterable[str] 
             (folder / name).unlink(missing_ok=True)
         # An object store shows an object only once it is complete.
         for name, content in documents.items():
-            (folder / name).write_bytes(content)
+            with (folder / name).open("wb") as file:
+                files.pour(content, file)
 
 
-def add(folder: UPath, documents: Mapping[str, bytes]) -> None:
+def add(folder: UPath, documents: Mapping[str, files.Content]) -> None:
     """Write into a folder where no other run writes the same names, so without a lock."""
     if path := local(folder):
         for name, content in documents.items():

@@ -1,16 +1,18 @@
 """The owner-only store of real rows, unreleased tables and what was measured on them."""
 
 import hashlib
-import pickle
 import re
+import shutil
 import time
 from typing import Any, NamedTuple
 
 from upath import UPath
 
 from synth_gate.dagster import places
-from synth_gate.files import writing
+from synth_gate.files import CHUNK, writing
 from synth_gate.model.errors import InputError
+from synth_gate.tables import archive
+from synth_gate.tables.shelf import Spool
 
 _OURS = re.compile(r"\.?[0-9a-f]{64}(\.\w+\.tmp)?")
 
@@ -29,27 +31,30 @@ class Store:
         self._folder, self._days = folder, days
 
     def put(self, item: Item) -> str:
-        content = pickle.dumps(item, protocol=5)
-        version = hashlib.sha256(content).hexdigest()
+        with writing("The temporary folder"):
+            spool = archive.dump(item)
+        version = _version(spool)
         if path := places.local(self._folder):
             with writing(path):
                 path.mkdir(mode=0o700, parents=True, exist_ok=True)
                 path.chmod(0o700)
-        places.add(self._folder, {version: content})
+        places.add(self._folder, {version: spool.file})
         return version
 
     def get(self, asset: str, version: str) -> Item:
+        spool = Spool()
         try:
-            content = (self._folder / version).read_bytes()
+            with (self._folder / version).open("rb") as stored:
+                shutil.copyfileobj(stored, spool.file, CHUNK)
         except FileNotFoundError:
             raise InputError(
                 f"The store no longer holds `{asset}`: it has expired, or `store` is not shared with the "
                 "machine that made it. Materialize it again."
             ) from None
         # The version comes from Dagster's event log, so nothing is unpickled on the store's word alone.
-        if hashlib.sha256(content).hexdigest() != version:
+        if _version(spool) != version:
             raise InputError(f"The stored `{asset}` has changed since it was made. Materialize it again.")
-        item: Item = pickle.loads(content)
+        item: Item = archive.load(spool)
         return item
 
     def sweep(self) -> None:
@@ -61,3 +66,8 @@ class Store:
                     child.unlink()
             except FileNotFoundError:
                 continue
+
+
+def _version(spool: Spool) -> str:
+    spool.file.seek(0)
+    return hashlib.file_digest(spool.file, "sha256").hexdigest()

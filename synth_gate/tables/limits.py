@@ -10,7 +10,7 @@ MAX_CELLS = 2_000_000_000
 MAX_SHEET_CELLS = 50_000_000
 MAX_CELL_BYTES = 10_000_000
 MAX_LINE_BYTES = 100_000_000
-# Text files and workbooks are in memory whole for a moment. Parquet, Arrow and databases never are.
+# Workbooks are in memory whole for a moment. CSV, Parquet, Arrow and databases never are.
 MAX_FILE_BYTES = 8_000_000_000
 MAX_JSON_BYTES = 1_000_000_000
 MAX_TABLE_BYTES = 64_000_000_000

@@ -4,9 +4,9 @@ import io
 import tempfile
 import threading
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import IO, Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -24,16 +24,54 @@ class _Stored:
     dtype: pl.DataType
 
 
+class Spool:
+    """A temporary file that several threads read. It has no name, so real rows cannot outlive the process."""
+
+    def __init__(self) -> None:
+        self.file, self._lock = tempfile.TemporaryFile(), threading.Lock()  # noqa: SIM115
+        weakref.finalize(self, self.file.close)
+
+    def add(self, content: bytes | memoryview) -> tuple[int, int]:
+        """The offset and the size."""
+        with self._lock:
+            return self.file.seek(0, io.SEEK_END), self.file.write(content)
+
+    def read(self, offset: int, size: int) -> bytes:
+        with self._lock:
+            self.file.seek(offset)
+            return self.file.read(size)
+
+
+class Layout(NamedTuple):
+    """Where a shelf's columns lie in a spool."""
+
+    parts: dict[str, list[_Stored]]
+    heights: dict[str, int]
+
+
 class Shelf:
-    """Columns that are added part by part and read one at a time. It pickles with its content."""
+    """Columns that are added part by part and read one at a time."""
 
     def __init__(self, may_spill: bool = True) -> None:
         self._may_spill = may_spill
         self._parts: dict[str, list[pl.Series | _Stored]] = {}
         self._heights: dict[str, int] = {}
         self._bytes = 0
-        self._file: IO[bytes] | None = None
-        self._lock = threading.Lock()
+        self._spool: Spool | None = None
+
+    @staticmethod
+    def within(spool: Spool, layout: Layout) -> "Shelf":
+        shelf = Shelf()
+        shelf._parts = {name: list(parts) for name, parts in layout.parts.items()}
+        shelf._heights, shelf._spool = layout.heights, spool
+        return shelf
+
+    def copy_to(self, spool: Spool) -> Layout:
+        def copy(part: pl.Series | _Stored) -> _Stored:
+            assert self._spool is not None and isinstance(part, _Stored), "a small shelf settles into a frame"
+            return _Stored(*spool.add(self._spool.read(part.offset, part.size)), part.dtype)
+
+        return Layout({name: list(map(copy, parts)) for name, parts in self._parts.items()}, self._heights)
 
     @property
     def columns(self) -> list[str]:
@@ -50,12 +88,12 @@ class Shelf:
     def append(self, cells: pl.Series) -> int:
         """Add `cells` below the column of their name, and return its new height."""
         name = cells.name
-        self._parts.setdefault(name, []).append(cells if self._file is None else self._store(cells))
+        self._parts.setdefault(name, []).append(cells if self._spool is None else self._store(cells))
         self._heights[name] = self._heights.get(name, 0) + len(cells)
         self._bytes += int(cells.estimated_size()) + _BYTES_PER_STRING * len(cells) * (
             cells.dtype == pl.String
         )
-        if self._may_spill and self._file is None and self._bytes > MEMORY_BYTES:
+        if self._may_spill and self._spool is None and self._bytes > MEMORY_BYTES:
             for parts in self._parts.values():
                 parts[:] = [self._store(part) if isinstance(part, pl.Series) else part for part in parts]
         return self._heights[name]
@@ -71,32 +109,18 @@ class Shelf:
 
     def settled(self) -> "pl.DataFrame | Shelf":
         """A plain frame, unless the columns have gone to disk."""
-        return self if self._file else pl.DataFrame({name: self.get_column(name) for name in self._parts})
+        return self if self._spool else pl.DataFrame({name: self.get_column(name) for name in self._parts})
 
     def _store(self, cells: pl.Series) -> _Stored:
-        if self._file is None:
-            # The file has no name, so real rows cannot outlive the process or be opened by another.
-            self._file = tempfile.TemporaryFile()  # noqa: SIM115
-            weakref.finalize(self, self._file.close)
+        self._spool = self._spool or Spool()
         packed, buffer = _packed(cells), io.BytesIO()
-        packed.to_frame().write_ipc(
-            buffer, compression="lz4" if packed.dtype == pl.String else "uncompressed"
-        )
-        return _Stored(self._file.seek(0, io.SEEK_END), self._file.write(buffer.getbuffer()), cells.dtype)
+        compression: Any = "lz4" if packed.dtype == pl.String else "uncompressed"
+        packed.to_frame().write_ipc(buffer, compression=compression)
+        return _Stored(*self._spool.add(buffer.getbuffer()), cells.dtype)
 
     def _load(self, part: _Stored) -> pl.Series:
-        assert self._file is not None
-        with self._lock:
-            self._file.seek(part.offset)
-            content = self._file.read(part.size)
-        return pl.read_ipc(content).to_series().cast(part.dtype)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        # Pickle hands each item to `append` again, one at a time.
-        return Shelf, (), None, self._all_columns()
-
-    def _all_columns(self) -> Iterator[pl.Series]:
-        return (self.get_column(name) for name in self.columns)
+        assert self._spool is not None
+        return pl.read_ipc(self._spool.read(part.offset, part.size)).to_series().cast(part.dtype)
 
 
 def _packed(cells: pl.Series) -> pl.Series:

@@ -1,5 +1,6 @@
 """Give a table that was read as text the dtypes that a generator expects."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import polars as pl
@@ -19,20 +20,26 @@ def typed_frame(raw: RawTable, columns: list[Column], day_first: bool | None) ->
     A table of nothing but text, as every CSV file is, gets natural dtypes. Any other keeps its own, and the
     numbers and dates that it holds as text are spelt in the one way that needs no config to read.
     """
-    typed = {column.name: raw.column(column.name) for column in columns}
+    return pl.DataFrame({cells.name: cells for cells in typed_columns(raw, columns, day_first)})
+
+
+def typed_columns(raw: RawTable, columns: list[Column], day_first: bool | None) -> Iterator[pl.Series]:
     # Where the config says that commas mark decimals, no spelling reads the same with and without it.
-    retype = raw.decimal_comma or all(cells.dtype == pl.String for cells in typed.values())
+    retype = raw.decimal_comma or is_all_text(raw, [column.name for column in columns])
     for column in columns:
-        cells = typed[column.name]
-        if not isinstance(cells.dtype, pl.String | pl.Categorical):
-            continue
-        if column.kind in ("numeric", "date"):
+        cells = raw.column(column.name)
+        textual = isinstance(cells.dtype, pl.String | pl.Categorical)
+        if textual and column.kind in ("numeric", "date"):
             alone = replace(raw, data=pl.DataFrame({column.name: cells}))
             values = _narrowed(conform(alone, [column], day_first).column(column.name), cells, column.kind)
-            typed[column.name] = values if retype else values.cast(pl.String).cast(cells.dtype)
-        elif retype and column.kind in ("categorical", "key"):
-            typed[column.name] = _labels(as_text(cells))
-    return pl.DataFrame(typed)
+            cells = values if retype else values.cast(pl.String).cast(cells.dtype)
+        elif textual and retype and column.kind in ("categorical", "key"):
+            cells = _labels(as_text(cells))
+        yield cells.alias(column.name)
+
+
+def is_all_text(raw: RawTable, names: list[str]) -> bool:
+    return all(raw.column(name).dtype == pl.String for name in names)
 
 
 def _narrowed(values: pl.Series, text: pl.Series, kind: Kind) -> pl.Series:

@@ -3,7 +3,6 @@ import gzip
 import hashlib
 import json
 import lzma
-import pickle
 import sqlite3
 import struct
 from contextlib import closing
@@ -16,7 +15,7 @@ from polars.testing import assert_frame_equal
 
 from synth_gate import evaluate
 from synth_gate.model.config import TableConfig
-from synth_gate.tables import shelf
+from synth_gate.tables import archive, shelf
 from synth_gate.tables.conform import fingerprint
 from synth_gate.tables.formats import delimited
 from synth_gate.tables.kinds import infer_columns
@@ -112,13 +111,13 @@ def test_any_frame_gives_the_clean_table(convert):
     assert_same_table(convert(people()), people())
 
 
-def test_a_table_on_disk_is_the_same_and_pickles(tmp_path, monkeypatch):
+def test_a_table_on_disk_is_the_same_and_survives_an_archive(tmp_path, monkeypatch):
     expected = conformed(people())
     monkeypatch.setattr(shelf, "MEMORY_BYTES", 3000)
     monkeypatch.setattr(delimited, "BLOCK", 1000)
     table = conformed(written(tmp_path, people().write_csv()))
     assert isinstance(table.data, shelf.Shelf)
-    restored = pickle.loads(pickle.dumps(table))
+    restored = archive.load(archive.dump(archive.load(archive.dump(table))))
     assert (restored.height, restored.names) == (80, list(KINDS))
     assert_frame_equal(restored.frame, expected.frame)
     assert fingerprint(restored) == fingerprint(expected)

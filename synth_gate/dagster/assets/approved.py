@@ -17,8 +17,9 @@ from synth_gate.model.errors import InputError
 from synth_gate.synthesis.loading import BUILT_IN
 from synth_gate.tables.datasets.prepared import fingerprints
 from synth_gate.tables.prepare import RealDataset, RealSide, prepare_synthetic
-from synth_gate.tables.read import RawTable
-from synth_gate.tables.typed import typed_frame
+from synth_gate.tables.raw import RawTable, gather
+from synth_gate.tables.shelf import Shelf
+from synth_gate.tables.typed import is_all_text, typed_columns
 
 CONFIG = "gate.yaml"
 # Consumers need one path, whatever the input files are called.
@@ -67,22 +68,29 @@ def _shareable(config: Config) -> bytes:
     return msgspec.yaml.encode(edit(config, retrain=edit(config.retrain, algorithms=algorithms)))
 
 
-def _evaluated_rows(candidate: Candidate, real: RealDataset, fingerprint: str) -> dict[str, pl.DataFrame]:
+def _evaluated_rows(
+    candidate: Candidate, real: RealDataset, fingerprint: str
+) -> dict[str, pl.DataFrame | Shelf]:
     """The tables to release: those of a text file with natural dtypes, unless that would change a value."""
     given = candidate.raw.tables
     sides = real.tables if len(given) > 1 else dict(zip(given, real.tables.values(), strict=True))
     typed = {name: _typed(table, sides[name]) if name in sides else table for name, table in given.items()}
     for tables in (typed, given):
         if fingerprints(prepare_synthetic(tables, real))["synthetic"] == fingerprint:
-            return {name: table.frame for name, table in tables.items()}
+            return {name: table.data for name, table in tables.items()}
     raise InputError(
         "The stored synthetic rows are not the ones that were evaluated, so nothing is released."
     )
 
 
 def _typed(table: RawTable, side: RealSide) -> RawTable:
-    frame = table.frame
-    if any(dtype != pl.String for dtype in frame.dtypes):
+    if not is_all_text(table, table.names):
         return table
-    columns = [column for column in side.columns if column.name in table.names]
-    return replace(table, data=frame.with_columns(typed_frame(table, columns, side.config.day_first)))
+    known = {column.name: column for column in side.columns}
+    columns = (
+        next(typed_columns(table, [known[name]], side.config.day_first))
+        if name in known
+        else table.column(name)
+        for name in table.names
+    )
+    return replace(table, data=gather(table.name, columns))

@@ -1,4 +1,4 @@
-"""Datasets that are ready to be compared. They can be pickled."""
+"""Datasets that are ready to be compared."""
 
 import hashlib
 from collections.abc import Mapping

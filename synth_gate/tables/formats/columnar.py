@@ -1,6 +1,9 @@
 """Parquet and Arrow files, a column at a time."""
 
+import tempfile
 from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import IO
 
 import polars as pl
@@ -9,6 +12,7 @@ from synth_gate.model.errors import InputError
 from synth_gate.tables import limits
 from synth_gate.tables.formats.staging import peek, rewind
 from synth_gate.tables.raw import RawTable, gather
+from synth_gate.tables.shelf import Shelf
 from synth_gate.threads import one_ahead
 
 _CELLS_AT_ONCE = 10_000_000
@@ -39,3 +43,19 @@ def scanned_columns(scan: pl.LazyFrame, name: str) -> Iterator[pl.Series]:
     step = max(1, _CELLS_AT_ONCE // max(rows, 1))
     parts = (scan.select(pl.nth(range(start, min(start + step, width)))) for start in range(0, width, step))
     yield from one_ahead((cells for part in parts for cells in part.collect()), rows)
+
+
+@contextmanager
+def as_parquet(data: pl.DataFrame | Shelf) -> Iterator[IO[bytes]]:
+    """A temporary file. Parquet is written across all columns, so a shelf's are first given a file each."""
+    with tempfile.TemporaryDirectory() as folder:
+        whole = Path(folder, "table")
+        if isinstance(data, pl.DataFrame):
+            data.write_parquet(whole)
+        else:
+            paths = [Path(folder, str(number)) for number in range(data.width)]
+            for name, path in zip(data.columns, paths, strict=True):
+                data.get_column(name).to_frame().write_parquet(path, compression="lz4")
+            pl.concat(map(pl.scan_parquet, paths), how="horizontal").sink_parquet(whole)
+        with whole.open("rb") as file:
+            yield file

@@ -10,6 +10,8 @@ import tempfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
+from itertools import islice
 from typing import IO, Any
 
 from synth_gate.model.errors import InputError
@@ -17,6 +19,7 @@ from synth_gate.tables import limits
 from synth_gate.tables.locations import Location
 
 _CHUNK = 1 << 22
+_TELLING_CHUNKS = 8
 _COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh\d1AY&SY": bz2.open,
@@ -90,7 +93,7 @@ def decoded(file: IO[bytes], name: str, legacy: str | None) -> Iterator[tuple[IO
     candidates = [*_UNICODE, legacy or "cp1252"]
     try:
         encoding = chardet.detect(
-            file.read(), max_bytes=size, include_encodings=candidates, no_match_encoding=None
+            _telling_chunks(file), max_bytes=size, include_encodings=candidates, no_match_encoding=None
         )["encoding"]
     except ValueError:
         raise InputError(f"The config's `encoding`, {legacy!r}, is not a known encoding.") from None
@@ -106,6 +109,12 @@ def decoded(file: IO[bytes], name: str, legacy: str | None) -> Iterator[tuple[IO
         raise unreadable from None
     finally:
         text.detach()
+
+
+def _telling_chunks(file: IO[bytes]) -> bytes:
+    """The file's start, and the first later chunks that are not plain ASCII. The rest tells nothing."""
+    chunks = iter(partial(file.read, _CHUNK), b"")
+    return next(chunks, b"") + b"".join(islice((c for c in chunks if not c.isascii()), _TELLING_CHUNKS))
 
 
 def read_line(text: IO[str], name: str) -> str:
