@@ -63,6 +63,10 @@ class Step:
     def fetch(self, asset: str, version: str) -> Item:
         return remembered(asset, version, lambda: self.store.get(asset, version))
 
+    def fits(self, item: Item) -> bool:
+        """Whether `item` was made with this config, seed and version of synth-gate."""
+        return item.origins[_SETTINGS] == self.origins[_SETTINGS]
+
     def build_on(self, origins: Mapping[str, str], asset: str) -> None:
         for origin, version in origins.items():
             if self.origins.setdefault(origin, version) != version:

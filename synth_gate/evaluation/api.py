@@ -4,15 +4,10 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 
-import polars as pl
-
 from synth_gate.model.config import ConfigSource, load_config
 from synth_gate.model.evaluation import Evaluation
-from synth_gate.tables.prepare import RealDataset, SyntheticDataset, prepare_real, prepare_synthetic
+from synth_gate.tables.prepare import prepare_real, prepare_synthetic
 from synth_gate.tables.read import Source
-
-# Above this, groups that ran together would add up their memory, and each keeps every core busy anyway.
-CONCURRENT_CELLS = 20_000_000
 
 
 def evaluate(
@@ -43,24 +38,18 @@ def evaluate(
         synthetic_dataset = prepare_synthetic(synthetic, real_dataset)
 
     from synth_gate.evaluation.assembly import assemble
+    from synth_gate.evaluation.measuring import start, threads_for
     from synth_gate.metrics import GROUPS
     from synth_gate.metrics.comparisons import Comparisons
 
     comparisons = Comparisons(real_dataset, synthetic_dataset, settings.sample_size, seed)
-    pool = ThreadPoolExecutor(_threads(real_dataset, synthetic_dataset))
+    pool = ThreadPoolExecutor(threads_for(comparisons))
     try:
         # Results and errors are taken in the order of the groups, whichever finishes first.
-        pending = {group.name: pool.submit(group.measure, comparisons) for group in GROUPS}
         results = []
-        for name, future in pending.items():
+        for name, future in start(pool, GROUPS, comparisons).items():
             announce(name)
             results.append(future.result())
     finally:
         pool.shutdown(cancel_futures=True)
     return assemble(comparisons, results, settings)
-
-
-def _threads(real: RealDataset, synthetic: SyntheticDataset) -> int:
-    tables = [*real.training.values(), *synthetic.tables.values()]
-    cells = sum(table.height * len(table.names) for table in tables)
-    return pl.thread_pool_size() if cells <= CONCURRENT_CELLS else 1

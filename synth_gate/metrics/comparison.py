@@ -1,7 +1,8 @@
 """The tables under comparison, and the work on them that several metrics share."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -19,6 +20,10 @@ from synth_gate.threads import map_columns
 
 BALL = 5
 BINNED_ROWS = 100_000
+# Rows² × columns that an exact search between samples may cost. On a wide table it cannot skip any row.
+MAX_WORK = 4e9
+
+RealWork = dict[Hashable, dict[Hashable, Any]]
 
 
 @dataclass(frozen=True)
@@ -32,11 +37,23 @@ class EqualSamples:
     synthetic_to_real: Found
 
 
+@dataclass(frozen=True)
+class Surroundings:
+    """What a table shares with the rest of its dataset.
+
+    `real_tables` can leak their secrets into one another, and `memo` holds work on them. `real_work` holds
+    small results that depend on real rows alone. Its keys name those rows, so any comparison can reuse it.
+    """
+
+    real_tables: Sequence[RealSide] = ()
+    memo: Memo = field(default_factory=Memo)
+    real_work: RealWork = field(default_factory=dict)
+
+
 class Comparison:
     """Everything that a metric group reads about one table. Shared results are computed on first use.
 
-    `others` are the dataset's other real tables, whose secrets can leak into this one. In a child table,
-    `families` numbers each real, synthetic and control row by the family that it belongs to.
+    In a child table, `families` numbers each real, synthetic and control row by its family.
     """
 
     def __init__(
@@ -45,10 +62,10 @@ class Comparison:
         synthetic_table: Conformed,
         sample_size: int,
         seed: int,
-        others: Mapping[str, RealSide] | None = None,
+        around: Surroundings | None = None,
         families: Mapping[str, Ints] | None = None,
     ) -> None:
-        self.memo, self.others, self.families = Memo(), others or {}, families or {}
+        self.memo, self.around, self.families = Memo(), around or Surroundings(), families or {}
         self.real_side = real_side
         self.config, self.sample_size, self.seed = real_side.config, sample_size, seed
         self.all_columns = real_side.columns
@@ -89,7 +106,8 @@ class Comparison:
 
     @once
     def samples(self) -> EqualSamples:
-        real, synthetic = (Index(table.head(self.equal_size).points) for table in (self.real, self.synthetic))
+        rows = min(self.equal_size, max(1000, int((MAX_WORK / len(self.axes)) ** 0.5)))
+        real, synthetic = (Index(table.head(rows).points) for table in (self.real, self.synthetic))
         return EqualSamples(
             real=real,
             synthetic=synthetic,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from synth_gate.metrics.comparison import Comparison
+from synth_gate.metrics.comparison import Comparison, RealWork, Surroundings
 from synth_gate.metrics.once import Memo
 from synth_gate.tables.datasets.families import effective_count
 from synth_gate.tables.prepare import MIN_ROWS, RealDataset, SyntheticDataset
@@ -12,11 +12,19 @@ from synth_gate.tables.prepare import MIN_ROWS, RealDataset, SyntheticDataset
 class Comparisons:
     """`tables` has a comparison, made on first use, for each table that has rows on both sides."""
 
-    def __init__(self, real: RealDataset, synthetic: SyntheticDataset, sample_size: int, seed: int) -> None:
+    def __init__(
+        self,
+        real: RealDataset,
+        synthetic: SyntheticDataset,
+        sample_size: int,
+        seed: int,
+        real_work: RealWork | None = None,
+    ) -> None:
         self.real, self.synthetic, self.sample_size, self.seed = real, synthetic, sample_size, seed
         self.config = real.config
         self.several = len(real.tables) > 1
         self.memo = Memo()
+        self.around = Surroundings(list(real.tables.values()), Memo(), {} if real_work is None else real_work)
         self.tables: Mapping[str, Comparison] = _Tables(self)
 
 
@@ -25,7 +33,7 @@ class _Tables(Mapping[str, Comparison]):
 
     def __init__(self, owner: Comparisons) -> None:
         self._real, self._synthetic, self._memo = owner.real, owner.synthetic, Memo()
-        self._settings = owner.sample_size, owner.seed
+        self._settings = owner.sample_size, owner.seed, owner.around
         self._names = [
             name for name, rows in owner.synthetic.keys.rows.items() if rows and owner.real.keys.rows[name]
         ]
@@ -45,7 +53,6 @@ class _Tables(Mapping[str, Comparison]):
         return self._memo.get(name, lambda: self._compare(name))
 
     def _compare(self, name: str) -> Comparison:
-        others = {other: side for other, side in self._real.tables.items() if other != name}
         sides = {
             "real": self._real.keys,
             "synthetic": self._synthetic.keys,
@@ -60,4 +67,4 @@ class _Tables(Mapping[str, Comparison]):
         # A handful of families tells no more than a handful of rows, however many children they have.
         if "control" in families and effective_count(families["control"]) < MIN_ROWS:
             side = replace(side, control=None)
-        return Comparison(side, self._synthetic.tables[name], *self._settings, others, families)
+        return Comparison(side, self._synthetic.tables[name], *self._settings, families)

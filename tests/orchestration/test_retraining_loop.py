@@ -8,10 +8,13 @@ import pytest
 from gate_results import chain, error, logs
 from gate_samples import Learner, ladder, people
 
-from synth_gate import load_evaluation
+from synth_gate import evaluate, load_config, load_evaluation
 from synth_gate.dagster import build_gate
 from synth_gate.dagster.local import run_chain
 from synth_gate.metrics import GROUPS
+from synth_gate.metrics.privacy.closeness import VIEWS, View
+from synth_gate.tables.datasets.read import read_dataset
+from synth_gate.tables.split import split_dataset
 
 
 @pytest.fixture
@@ -48,12 +51,22 @@ def test_more_epochs_lead_to_a_release_and_the_real_side_is_prepared_once(loop, 
         assert {file.name for file in attempt.iterdir()} == {"attempt.json", "evaluation.json", "report.pdf"}
 
 
+def test_a_later_attempt_reuses_the_searches_among_real_rows_and_gets_the_same_result(loop, out, monkeypatch):
+    searched, search = [], View.__init__
+    monkeypatch.setattr(View, "__init__", lambda *given: searched.append(1) or search(*given))
+    loop(ladder(("Learner", {"epochs": 1})))
+    assert (len(chain(out)), len(searched)) == (2, len(VIEWS))
+    training, control = split_dataset(read_dataset(people(0), "real", load_config(None)), 0.2, 0)
+    alone = evaluate(training, out / "approved" / "synthetic.parquet", control=control)
+    assert load_evaluation(out / "approved" / "evaluation.json").metrics == alone.metrics
+
+
 def test_a_pass_after_a_leak_is_released_only_once_confirmed(loop, out, instance):
     loop(ladder(("Copier", {}), ("Learner", {})))
     assert chain(out) == [("failed", "retrain"), ("passed", "confirm"), ("passed", "release")]
     assert len(instance.fetch_materializations(dg.AssetKey(["g", "approved"]), limit=9).records) == 1
     released, confirmation = (load_evaluation(f / "evaluation.json").meta for f in (out / "approved", out))
-    assert (released.seed, confirmation.seed) == (1, 2)
+    assert (released.seed, confirmation.seed) == (0, 2)
     assert confirmation.rows["synthetic"] == 3 * released.rows["synthetic"]
     assert pl.read_parquet(out / "approved" / "synthetic.parquet").height == released.rows["synthetic"]
 

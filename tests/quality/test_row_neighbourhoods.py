@@ -49,7 +49,7 @@ def test_precision_and_recall_have_a_reference_and_no_grade():
 
 
 def test_a_wide_table_is_searched_on_fewer_rows(monkeypatch):
-    monkeypatch.setattr(balls, "MAX_WORK", 6 * 1200**2)
+    monkeypatch.setattr("synth_gate.metrics.comparison.MAX_WORK", 6 * 1200**2)
     result = balls.measure(compare(people(2000, 0), people(2000, 1)))
     assert result.sample_sizes == {"balls": 1200}
     assert metric(result, "coverage").within_noise

@@ -109,7 +109,7 @@ def _evaluate(step: Step) -> Iterator[Result]:
 
 def _judge(step: Step) -> Judged:
     comparisons, candidate = load_comparisons(step)
-    evaluation = assemble(comparisons, [step.load(group.name) for group in GROUPS], candidate.config)
+    evaluation = assemble(comparisons, [step.load(group.name).result for group in GROUPS], candidate.config)
     held, confirms = False, None
     if (plan := candidate.plan) and evaluation.gate.passed:
         # A schedule, or a person who runs a chain again, would find a lucky miss as surely as a retry would.

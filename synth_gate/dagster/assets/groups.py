@@ -1,21 +1,35 @@
 """One asset per metric group."""
 
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from typing import NamedTuple
 
 import dagster as dg
 from msgspec.structs import replace
 
-from synth_gate.dagster import metadata
+from synth_gate.dagster import metadata, runs
 from synth_gate.dagster.assets.samples import Candidate
 from synth_gate.dagster.gate import Gate
 from synth_gate.dagster.step import Result, Step, remembered, step_asset
-from synth_gate.metrics import Group
+from synth_gate.evaluation.measuring import start, threads_for
+from synth_gate.metrics import GROUPS, Group
+from synth_gate.metrics.comparison import RealWork
 from synth_gate.metrics.comparisons import Comparisons
+from synth_gate.metrics.definition import DatasetResult
+from synth_gate.model.errors import InputError
+
+
+class Measured(NamedTuple):
+    result: DatasetResult
+    real_work: RealWork
 
 
 def group_asset(gate: Gate, group: Group) -> dg.AssetsDefinition:
     def measure(step: Step) -> Iterator[Result]:
-        result = group.measure(load_comparisons(step)[0])
+        comparisons = load_comparisons(step)[0]
+        result = _measure(step, group, comparisons)
+        measured = Measured(result, comparisons.around.real_work if group.name == "privacy" else {})
         several = len(result.tables) > 1
         metrics = [
             replace(metric, table=table if several else None)
@@ -23,7 +37,7 @@ def group_asset(gate: Gate, group: Group) -> dg.AssetsDefinition:
             for metric in part.metrics
         ]
         findings = [finding for part in (*result.tables.values(), result.shared) for finding in part.findings]
-        yield step.result(group.name, step.save(group.name, result), metadata.of_metrics(metrics, findings))
+        yield step.result(group.name, step.save(group.name, measured), metadata.of_metrics(metrics, findings))
 
     spec = gate.spec(
         group.name, group.description, map(gate.key, ("real_sample", "synthetic_sample")), "numpy"
@@ -33,9 +47,36 @@ def group_asset(gate: Gate, group: Group) -> dg.AssetsDefinition:
 
 def load_comparisons(step: Step) -> tuple[Comparisons, Candidate]:
     real, candidate = step.load("real_sample"), step.load("synthetic_sample")
-    comparisons = remembered(
-        "comparisons",
-        step.origins["synthetic_sample"],
-        lambda: Comparisons(real, candidate.prepared, candidate.config.sample_size, candidate.seed),
-    )
-    return comparisons, candidate
+
+    def compare() -> Comparisons:
+        settings = candidate.config.sample_size, candidate.seed
+        return Comparisons(real, candidate.prepared, *settings, _earlier_real_work(step))
+
+    return remembered("comparisons", step.origins["synthetic_sample"], compare), candidate
+
+
+def _earlier_real_work(step: Step) -> RealWork:
+    """What the attempt before has found out about the real rows. It only saves time, so it may be gone."""
+    before = runs.attempt_before(step.instance, step.run)
+    found = before and runs.upstream(step.instance, before, step.gate.key("privacy"), step.partition)
+    with suppress(InputError):
+        item = step.store.get("privacy", found.version) if found else None
+        if item and step.fits(item):
+            earlier: Measured = item.value
+            return earlier.real_work
+    return {}
+
+
+def _measure(step: Step, group: Group, comparisons: Comparisons) -> DatasetResult:
+    """Steps in one process take turns, so the first group's step sets the others going."""
+
+    def start_all() -> dict[str, Future[DatasetResult]]:
+        job, pool = step.context.job_def, ThreadPoolExecutor(threads := threads_for(comparisons))
+        together = threads > 1 and "in_process" in job.executor_def.name
+        selected = job.asset_layer.selected_asset_keys if together else ()
+        started = start(pool, (each for each in GROUPS if step.gate.key(each.name) in selected), comparisons)
+        pool.shutdown(wait=False)
+        return started
+
+    started = remembered("groups", f"{step.run.run_id} {step.origins['synthetic_sample']}", start_all)
+    return started.pop(group.name).result() if group.name in started else group.measure(comparisons)

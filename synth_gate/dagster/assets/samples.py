@@ -99,7 +99,9 @@ def _synthetic_sample(step: Step) -> Iterator[Result]:
     prepared = prepare_synthetic(raw, real)
     step.blame = None
     facts = {"fingerprint": fingerprints(prepared)["synthetic"]}
-    candidate = Candidate(raw, prepared, config, gate.recipe(plan).seed if plan else gate.seed, plan)
+    # Attempts are judged on the same samples of real rows, and a confirmation on other ones.
+    seed = gate.recipe(plan).seed if plan and plan.confirming else gate.seed
+    candidate = Candidate(raw, prepared, config, seed, plan)
     version = step.save("synthetic_sample", candidate)
     yield from _results(step, "synthetic_sample", version, real, prepared.tables, facts)
 

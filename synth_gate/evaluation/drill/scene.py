@@ -11,10 +11,10 @@ from synth_gate.evaluation.assembly import assemble
 from synth_gate.evaluation.drill.cells import spreads
 from synth_gate.evaluation.drill.deal import Deal
 from synth_gate.metrics import GROUPS, reduced
+from synth_gate.metrics.comparison import RealWork
 from synth_gate.metrics.comparisons import Comparisons
 from synth_gate.metrics.definition import DatasetResult
 from synth_gate.metrics.privacy import copies
-from synth_gate.metrics.privacy.real_rows import RealRows
 from synth_gate.metrics.privacy.searches import Searches
 from synth_gate.model.evaluation import Evaluation
 from synth_gate.tables.conform import Conformed
@@ -47,6 +47,7 @@ class Scene:
 
     def __init__(self, dealt: Deal, seed: int) -> None:
         self.dealt, self.seed = dealt, seed
+        self._real_work: RealWork = {}
         self.real = prepare_real(dealt.training, dealt.control, dealt.training.config)
         self.training = _frames(self.real.training)
         self.fresh = _frames(prepare_synthetic(dealt.fresh, self.real).tables)
@@ -80,11 +81,8 @@ class Scene:
 
     def compare(self, planted: Planted) -> Comparisons:
         real = planted.real or self.real
-        return Comparisons(real, prepare_synthetic(planted.frames, real), real.config.sample_size, self.seed)
-
-    @cached_property
-    def real_rows(self) -> RealRows:
-        return RealRows(self.compare(Planted(self.fresh)).tables[self.table])
+        synthetic = prepare_synthetic(planted.frames, real)
+        return Comparisons(real, synthetic, real.config.sample_size, self.seed, self._real_work)
 
     def judge(self, planted: Planted, score: str | None) -> Evaluation:
         """Run the gate: all of it, or as much as it takes to tell whether `score` fails."""
@@ -92,7 +90,7 @@ class Scene:
         comparison, config = comparisons.tables[self.table], comparisons.config
         if score == "privacy" and not reduced.applies(comparison):
             # Copied rows block whatever the other metrics say, and most leaks end here.
-            found = copies.measure(Searches(comparison, None if planted.real else self.real_rows))
+            found = copies.measure(Searches(comparison))
             if found.metrics[0].value:
                 return assemble(comparisons, [DatasetResult({self.table: found})], config)
         groups = [group for group in GROUPS if score is None or group.name in GROUPS_OF_SCORE[score]]

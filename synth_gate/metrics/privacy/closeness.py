@@ -67,26 +67,30 @@ class Close(NamedTuple):
 
 
 class View:
-    """One distance, searched with one effort, and `own`: what the real rows do to one another under it."""
+    """One distance, searched with one effort, and `own`: what the real rows do to one another under it.
+
+    It holds no rows, so that it can be stored between attempts.
+    """
 
     def __init__(self, real: RealRows, caps: Floats | None, reach: float) -> None:
-        self._index, self._counts = real.distinct
+        index, counts = real.distinct
         self._caps, self._reach = caps, reach
-        rows = np.arange(len(self._index))
-        found = self._index.nearest_others(rows, 2, caps, reach)
+        rows = np.arange(len(index))
+        found = index.nearest_others(rows, 2, caps, reach)
         apart = found.distances[np.isfinite(found.distances[:, 1]), 1]
         # Distances tie often, and rounding must not part them.
         self._floors = 0.999 * np.percentile(apart, ISOLATION[1:]) if len(apart) else np.zeros(0)
         # Left out in turn, each row of a repeated few meets the rest at 0, and their neighbour comes second.
-        twins = np.repeat(rows, np.where((self._counts > 1) & (self._counts <= RARE_BELOW), self._counts, 0))
+        twins = np.repeat(rows, np.where((counts > 1) & (counts <= RARE_BELOW), counts, 0))
         nought = np.zeros_like(twins)
         exact = Close(nought, self._isolation(found.distances[twins, 0]), nought, twins, twins)
-        near = self._close(found, self._index.points, self._index, self._counts)
-        self.own = Close(*map(np.append, exact, near.where(self._counts[near.queries] == 1)))
+        near = self._close(found, index.points, index, counts)
+        self.own = Close(*map(np.append, exact, near.where(counts[near.queries] == 1)))
 
-    def search(self, points: Floats) -> Close:
-        found = self._index.nearest(points, 2, self._caps, self._reach)
-        return self._close(found, points, self._index, self._counts)
+    def search(self, real: RealRows, points: Floats) -> Close:
+        index, counts = real.distinct
+        found = index.nearest(points, 2, self._caps, self._reach)
+        return self._close(found, points, index, counts)
 
     def search_among(self, index: Index) -> Close:
         """What another table's rows do to one another."""

@@ -18,7 +18,8 @@ RELATIVE_DCR = Definition(
     label="Relative DCR",
     description="How near synthetic rows come to real rows, against how near real rows come to each other.",
     formula="The 5th percentile of each real row's distance to its nearest synthetic row, over the same "
-    "percentile of its distance to the nearest other real row. Not applicable when the latter is 0.",
+    "percentile of its distance to the nearest other real row. Not applicable when the latter is 0. It "
+    "uses the samples of `coverage`, as `nndr` and `authenticity` do.",
     scale=higher(excellent=0.95, fair=0.8, poor=0.5, critical=0),
     weight=1,
 )
@@ -55,7 +56,7 @@ def measure(searches: Searches) -> GroupResult:
     return GroupResult(
         metrics=[dcr, _nndr(real_ratios, ratios), _authenticity(samples)],
         figures=[_dcr_figure(to_real, to_synthetic, dcr.applicable), _nndr_figure(real_ratios, ratios)],
-        sample_sizes={"neighbours": comparison.equal_size},
+        sample_sizes={"neighbours": len(samples.real)},
     )
 
 

@@ -48,7 +48,7 @@ class NearCopies:
         self._searches, self._points = searches, searches.synthetic_points
         self._real_rows = len(searches.real.points) // searches.real.joined
         self._views = {name: view(searches.real, name, len(self._points)) for name in VIEWS}
-        self._close = {name: seen.search(self._points) for name, seen in self._views.items()}
+        self._close = {name: seen.search(searches.real, self._points) for name, seen in self._views.items()}
         self._counts = list(self._count(np.ones(len(self._points), np.bool_)))
         self._among: dict[str, list[Close]] = {}
         self._decoys: dict[str, Close] = {}
@@ -68,7 +68,10 @@ class NearCopies:
 
     def rows_to_show(self, probes: Floats) -> float:
         """How many synthetic rows like `probes` it takes for some count to be a leak; infinite if none do."""
-        close, least = {name: seen.search(probes) for name, seen in self._views.items()}, np.inf
+        close, least = (
+            {name: seen.search(self._searches.real, probes) for name, seen in self._views.items()},
+            np.inf,
+        )
         for count in self._counts:
             if share := close[count.view].rows(count.cut) / len(probes):
                 hits = hits_to_show(count.events, count.per_event, ALPHA)
@@ -105,7 +108,7 @@ class NearCopies:
         """Real rows that keep apart by design, as dates do, understate chance. Shuffled columns show it."""
         if count.view not in self._decoys:
             shuffled = stream(self._searches.real.seed, "decoy points").permuted(self._points, axis=0)
-            self._decoys[count.view] = self._views[count.view].search(shuffled)
+            self._decoys[count.view] = self._views[count.view].search(self._searches.real, shuffled)
         decoys = self._decoys[count.view]
         met = decoys.where(decoys.queries < count.asked).real_rows(count.cut)
         return beyond_chance(count.originals, met, 1, DECOY_ALPHA) and self._beyond_design(count)

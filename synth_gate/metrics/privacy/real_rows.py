@@ -1,8 +1,9 @@
-"""The real side of the leak searches. It holds for any synthetic table with the same columns."""
+"""The real side of the leak searches."""
 
+import hashlib
 from collections.abc import Callable, Hashable
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -43,10 +44,13 @@ class RealRows:
         self.points, self._searched_hashes = self.region.select(self.table)
         self._control = comparison.control and self.region.select(comparison.control)
         self.control_points = self._control.points if self._control else None
-        self._kept: dict[Hashable, Any] = {}
+        # The hashes are in seeded order, so they name the columns, the rows and the samples of them.
+        tables = (table for table in (self.table, comparison.control) if table)
+        rows = tuple(hashlib.sha256(table.hashes.data).digest() for table in tables)
+        self._kept = comparison.around.real_work.setdefault((rows, self.seed, self._sample_size), {})
 
     def keep(self, key: Hashable, compute: Callable[[], Result]) -> Result:
-        """A result that depends on the real side alone, computed once."""
+        """A small result that depends on the real side alone, which later attempts can reuse."""
         if key not in self._kept:
             self._kept[key] = compute()
         return cast(Result, self._kept[key])
@@ -64,9 +68,9 @@ class RealRows:
         excess = replayed(overlap, decoys, alpha)
         return replayed(overlap, decoys, alpha, by_design=True) if excess and self.by_design else excess
 
-    @cached_property
+    @property
     def by_design(self) -> bool:
-        return has_natural_key(self.distinct[0].points)
+        return self.keep("design", lambda: has_natural_key(self.distinct[0].points))
 
     @cached_property
     def index(self) -> Index:
@@ -87,9 +91,12 @@ class RealRows:
         sides = [self.points] if self.control_points is None else [self.points, self.control_points]
         return [Index(points[: min(map(len, sides))]) for points in sides]
 
-    @cached_property
+    @property
     def strangers(self) -> tuple[Strangers, Strangers] | None:
         """A sample of training rows and one of control rows, which are alike if the holdout is random."""
+        return self.keep("strangers", self._find_strangers)
+
+    def _find_strangers(self) -> tuple[Strangers, Strangers] | None:
         index, counts = self.distinct
         if self._control is None:
             return None

@@ -11,10 +11,8 @@ from synth_gate.space.neighbours import Index
 
 
 class Searches:
-    """`real` may come from an earlier comparison of the same real table, columns and seed."""
-
-    def __init__(self, comparison: Comparison, real: RealRows | None = None) -> None:
-        self.comparison, self.real = comparison, real or RealRows(comparison)
+    def __init__(self, comparison: Comparison) -> None:
+        self.comparison, self.real = comparison, RealRows(comparison)
 
     @cached_property
     def synthetic_points(self) -> Floats:

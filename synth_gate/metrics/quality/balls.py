@@ -6,7 +6,7 @@ from synth_gate.metrics.chance import around, share_error
 from synth_gate.metrics.comparison import BALL, Comparison
 from synth_gate.metrics.definition import Definition, GroupResult, Noise
 from synth_gate.model.bands import Scale, higher
-from synth_gate.space.neighbours import Found, Index
+from synth_gate.space.neighbours import Found
 
 COVERAGE = Definition(
     key="coverage",
@@ -51,23 +51,9 @@ RECALL = Definition(
 )
 
 
-# Rows² × columns that the searches may cost. On a wide table a search cannot skip any row.
-MAX_WORK = 4e9
-
-
 def measure(comparison: Comparison) -> GroupResult:
-    rows = min(comparison.equal_size, max(1000, int((MAX_WORK / len(comparison.axes)) ** 0.5)))
-    if rows == comparison.equal_size:
-        real, synthetic, near = (
-            comparison.samples.real,
-            comparison.samples.synthetic,
-            comparison.samples.real_to_real,
-        )
-    else:
-        real, synthetic = (
-            Index(table.head(rows).points) for table in (comparison.real, comparison.synthetic)
-        )
-        near = real.nearest_others(np.arange(rows), BALL)
+    samples = comparison.samples
+    real, synthetic, near, rows = samples.real, samples.synthetic, samples.real_to_real, len(samples.real)
     radii = near.distances[:, -1]
     visitors, realistic = synthetic.within(real.points, radii)
     residents = real.within(real.points, radii)[0] - 1

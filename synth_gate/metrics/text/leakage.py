@@ -12,7 +12,7 @@ from synth_gate.metrics.definition import Definition
 from synth_gate.metrics.recurrence import replayed_strings, tally
 from synth_gate.metrics.text.matching import find_phrases
 from synth_gate.metrics.text.moved import moved_shares
-from synth_gate.metrics.text.secrets import NOTHING, Secrets, secrets_of
+from synth_gate.metrics.text.secrets import NOTHING, Secrets, secrets_around
 from synth_gate.metrics.text.spelt import Spelt
 from synth_gate.metrics.text.unique_values import replayed_share
 from synth_gate.model.bands import lower
@@ -66,9 +66,7 @@ def metric(leaks: Leaks) -> Metric:
 
 
 def find_leaks(comparison: Comparison, spelt: Spelt) -> Leaks:
-    secrets = secrets_of(comparison.real_table, comparison.all_columns, own=True)
-    for side in comparison.others.values():
-        secrets += secrets_of(side.training, side.columns, own=False)
+    secrets = secrets_around(comparison)
     total = pl.concat(
         [NOTHING, *(part for s in secrets for part in (s.identifiers, s.phrases["value"]))]
     ).n_unique()

@@ -1,9 +1,11 @@
 """The values of a real table that must not turn up in synthetic data."""
 
+from functools import partial
 from typing import NamedTuple
 
 import polars as pl
 
+from synth_gate.metrics.comparison import Comparison
 from synth_gate.tables.conform import Conformed
 from synth_gate.tables.identifiers import find_identifiers, is_identifier
 from synth_gate.tables.kinds import RARE_BELOW, Column
@@ -21,9 +23,9 @@ class Secrets(NamedTuple):
 
     table: Conformed
     column: Column
-    own: bool
     identifiers: pl.Series
     phrases: pl.DataFrame
+    own: bool = False
 
     @property
     def certain(self) -> bool:
@@ -31,7 +33,18 @@ class Secrets(NamedTuple):
         return self.column.kind != "sensitive" or self.column.declared
 
 
-def secrets_of(table: Conformed, columns: list[Column], *, own: bool) -> list[Secrets]:
+def secrets_around(comparison: Comparison) -> list[Secrets]:
+    """Those of the table itself, and then those of the dataset's other real tables."""
+    around, own = comparison.around, comparison.real_side
+    others = [side for side in around.real_tables if side.training is not own.training]
+    return [
+        secrets._replace(own=side is own)
+        for side in (own, *others)
+        for secrets in around.memo.get(id(side.training), partial(_secrets_of, side.training, side.columns))
+    ]
+
+
+def _secrets_of(table: Conformed, columns: list[Column]) -> list[Secrets]:
     found = []
     for column in columns:
         if column.public or column.kind in ("numeric", "date"):
@@ -45,7 +58,7 @@ def secrets_of(table: Conformed, columns: list[Column], *, own: bool) -> list[Se
         )
         phrases = _phrases(cells if column.kind == "sensitive" else NOTHING)
         if len(identifiers) or len(phrases):
-            found.append(Secrets(table, column, own, identifiers, phrases))
+            found.append(Secrets(table, column, identifiers, phrases))
     return found
 
 
