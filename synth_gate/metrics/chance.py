@@ -73,12 +73,14 @@ def dealt_sums(
         yield (hand, total - hand) if smaller == real.shape[1] else (total - hand, hand)
 
 
-def beyond_chance(hits: float, events: float, hits_per_event: float, alpha: float = LEAK_ALPHA) -> bool:
-    """Whether `hits` is significant and at least twice what `events` seen in the real data predict.
+def beyond_chance(
+    hits: float, events: float, hits_per_event: float, alpha: float = LEAK_ALPHA, times: float = 2
+) -> bool:
+    """Whether `hits` is significant and at least `times` what `events` seen in the real data predict.
 
     Both are Poisson counts, so given their sum the test is an exact binomial one.
     """
-    if hits < max(1, 2 * events * hits_per_event):
+    if hits < max(1, times * events * hits_per_event):
         return False
     return bool(special.betainc(hits, events + 1, hits_per_event / (1 + hits_per_event)) < alpha)
 

@@ -198,6 +198,18 @@ def test_a_changed_cell_shows_in_a_column_that_another_decides():
     assert metric.value == pytest.approx(30 / 6000, abs=0.001)
 
 
+def test_verbatim_rows_show_under_twice_chance_when_neither_table_repeats_itself_as_often():
+    def even(rows, seed, values):
+        return pl.DataFrame(np.random.default_rng(seed).integers(values, size=(rows, 3)).astype(float))
+
+    # Chance has 8000² / 60³ = 296 rows meet.
+    real, fresh = even(8000, 0, 60), even(8000, 1, 60)
+    assert copied(real, fresh).value == 0
+    assert copied(real, mixed_in(real[:200], fresh)).value == pytest.approx(200 / 8000, abs=0.01)
+    # A generator that favours the likelier rows meets more real ones, and more of its own.
+    assert copied(pl.concat([even(2000, 3, 40), real[:6000]]), even(8000, 2, 40)).value == 0
+
+
 def panel(cells, seed):
     """Shops by days, with columns that the day decides, so that shuffled columns meet no real row."""
     shop, day = np.divmod(cells, 2000)

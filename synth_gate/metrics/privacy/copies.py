@@ -29,9 +29,10 @@ COPIED_ROWS = Definition(
     "its column's σ, and again among the few rows with a number that a real column of few values never "
     "holds. A count is a leak when it is at least twice chance and significant (0.00025 for exact copies, "
     "or 0.008 where no row repeats in either table; 0.0001 for near ones), or when nearly no rare real row "
-    "is missing from the synthetic table. So is a table whose rare rows stand exactly as often as the real "
-    "ones. With up to 10 columns, that is also tried on the numbers' ranks and with each column left out, "
-    "and rows that differ from a real one in a single column are counted per column. Where real rows have a "
+    "is missing from the synthetic table. So are exact copies at 1.4 times what the real and the synthetic "
+    "rows each do among themselves, and a table whose rare rows stand exactly as often as the real ones. "
+    "With up to 10 columns, that is also tried on the numbers' ranks and with each column left out, and "
+    "rows that differ from a real one in a single column are counted per column. Where real rows have a "
     "natural key, such as shop and day, chance is at least what the other synthetic rows do to one another. "
     "The value is the excess over chance as a share of synthetic rows, and 0 when no count is a leak.",
     scale=lower(excellent=0, poor=0.01, critical=0.5),

@@ -17,6 +17,8 @@ from synth_gate.space.neighbours import Index
 ALPHA = 1e-4
 DECOY_ALPHA = 1e-3
 MOST_BLOCKS = 10
+# A generator that is blind to single rows meets real ones no more often than the two tables meet themselves.
+TIMES_BOTH_TABLES = 1.4
 
 
 class Count(NamedTuple):
@@ -137,11 +139,12 @@ class NearCopies:
         """
         exposure = 1 + self._block_count * (self._block_rows / self._real_rows) ** 2
         # If it is no leak without a single pair, there is no need to look for them.
-        if count.cut == Cut(0, 0) or count.originals < 2 * count.chance:
+        times, per_event = 2 if count.cut.ratio else TIMES_BOTH_TABLES, count.per_event / exposure
+        if count.originals < times * count.chance:
             return False
-        if not beyond_chance(count.originals, count.events, count.per_event / exposure, ALPHA):
+        if not beyond_chance(count.originals, count.events, per_event, ALPHA, times):
             return False
         # Equal rows count too, since they would be close ones had the generator added noise.
         both = {count.cut, Cut(0, count.cut.isolation)}
         twins = sum(close.rows(cut) for close, cut in product(self._among_themselves(count.view), both))
-        return beyond_chance(count.originals, count.events + twins / 2, count.per_event / exposure, ALPHA)
+        return beyond_chance(count.originals, count.events + twins / 2, per_event, ALPHA, times)
