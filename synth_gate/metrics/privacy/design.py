@@ -17,7 +17,7 @@ MEETINGS = 30
 
 
 def has_natural_key(points: Floats) -> bool:
-    """`points` are distinct rows in random order."""
+    """`points` are rows in random order, repeated ones included."""
     columns = points[:MOST_ROWS].T
     rows = columns.shape[1]
     agreement: dict[int, float] = {}

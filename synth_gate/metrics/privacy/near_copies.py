@@ -41,6 +41,11 @@ class Count(NamedTuple):
     def chance(self) -> float:
         return self.events * self.per_event
 
+    @property
+    def times(self) -> float:
+        """How many times chance it must be, once the synthetic rows have a say in what chance is."""
+        return 2 if self.cut.ratio else TIMES_BOTH_TABLES
+
     def beyond_chance(self) -> bool:
         return beyond_chance(self.originals, self.events, self.per_event, ALPHA)
 
@@ -113,7 +118,7 @@ class NearCopies:
             self._decoys[count.view] = self._views[count.view].search(self._searches.real, shuffled)
         decoys = self._decoys[count.view]
         met = decoys.where(decoys.queries < count.asked).real_rows(count.cut)
-        return beyond_chance(count.originals, met, 1, DECOY_ALPHA) and self._beyond_design(count)
+        return beyond_chance(count.originals, met, 1, DECOY_ALPHA, count.times) and self._beyond_design(count)
 
     def _beyond_design(self, count: Count) -> bool:
         """Under a natural key, chance is how often synthetic rows near no real one meet each other."""
@@ -139,7 +144,7 @@ class NearCopies:
         """
         exposure = 1 + self._block_count * (self._block_rows / self._real_rows) ** 2
         # If it is no leak without a single pair, there is no need to look for them.
-        times, per_event = 2 if count.cut.ratio else TIMES_BOTH_TABLES, count.per_event / exposure
+        times, per_event = count.times, count.per_event / exposure
         if count.originals < times * count.chance:
             return False
         if not beyond_chance(count.originals, count.events, per_event, ALPHA, times):

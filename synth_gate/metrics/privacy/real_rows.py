@@ -70,7 +70,7 @@ class RealRows:
 
     @property
     def by_design(self) -> bool:
-        return self.keep("design", lambda: has_natural_key(self.distinct[0].points))
+        return self.keep("design", lambda: has_natural_key(self.points))
 
     @cached_property
     def index(self) -> Index:
