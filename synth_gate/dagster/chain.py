@@ -64,7 +64,7 @@ def read_chain(gate: Gate, instance: dg.DagsterInstance, last: dg.DagsterRun) ->
                 folder=runs.folder_of(gate, instance, run),
                 plan=tried[-1][0],
                 outcome=outcome,
-                decision=_feasible(gate, decide(tried, gate.config.retrain)),
+                decision=_feasible(gate, run, decide(tried, gate.config.retrain)),
             )
         )
     return Chain(gate=gate.name, partition=last.tags.get(runs.PARTITION), attempts=attempts)
@@ -106,7 +106,11 @@ def run_config_for(gate: Gate, plan: Plan) -> dict[str, Any]:
     return dict(dg.RunRequest(run_config=config).run_config)
 
 
-def _feasible(gate: Gate, decision: Decision) -> Decision:
+def _feasible(gate: Gate, run: dg.DagsterRun, decision: Decision) -> Decision:
+    if decision.next and runs.BAD_CONFIG in run.tags:
+        return Decision(
+            "give up", f"{decision.reason} But what `run_config` gave for that does not fit the job."
+        )
     try:
         if decision.next:
             run_config_for(gate, decision.next)

@@ -6,14 +6,13 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from urllib.parse import unquote
 
-import msgspec
 import polars as pl
 from upath import UPath
 
 from synth_gate.dagster import places
 from synth_gate.files import replacing
 from synth_gate.model.errors import InputError
-from synth_gate.model.evaluation import Evaluation
+from synth_gate.model.evaluation import Evaluation, decode_evaluation
 from synth_gate.report.documents import DOCUMENTS, EVALUATION
 from synth_gate.tables.formats.columnar import as_parquet
 from synth_gate.tables.locations import without_credentials
@@ -126,8 +125,8 @@ def _stamp(folder: UPath) -> str:
 def _read_evaluation(folder: UPath) -> Evaluation | None:
     """None for an attempt that had none, or whose file someone has removed or damaged."""
     try:
-        return msgspec.json.decode((folder / EVALUATION).read_bytes(), type=Evaluation)
-    except (FileNotFoundError, msgspec.DecodeError):
+        return decode_evaluation((folder / EVALUATION).read_bytes(), EVALUATION)
+    except (FileNotFoundError, InputError):
         return None
 
 

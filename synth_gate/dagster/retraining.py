@@ -16,15 +16,13 @@ FINISHED = [dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.FAILURE, dg.Dagster
 SUPERSEDED = Decision("drop", "A newer chain has started, so this one is not continued.")
 
 
-def _pending_requests(
-    gate: Gate, instance: dg.DagsterInstance, warn: Callable[[str], Any]
-) -> Iterator[dg.RunRequest]:
+def _pending_requests(gate: Gate, context: dg.SensorEvaluationContext) -> Iterator[dg.RunRequest]:
     """Decide on every finished attempt that is still open.
 
     The state lives on the runs and not in a cursor. An attempt stays open until the run that follows it
     exists, so a daemon that dies in between asks again, with the same run key.
     """
-    state = runs.state_tag(gate)
+    state, instance = runs.state_tag(gate), context.instance
     for entry in instance.get_run_records(
         dg.RunsFilter(statuses=FINISHED, tags={state: runs.OPEN}), ascending=True
     ):
@@ -38,6 +36,11 @@ def _pending_requests(
         if request and _has_gone_on(gate, instance, chain):
             instance.add_run_tags(run.run_id, {state: chain.decision.action})
             continue
+        if request and not _fits_its_job(request, context):
+            # Asking for that run would fail every tick, and so stop the other chains too.
+            instance.add_run_tags(run.run_id, {runs.BAD_CONFIG: "true"})
+            chain = read_chain(gate, instance, run.with_tags({**run.tags, runs.BAD_CONFIG: "true"})) or chain
+            request = following_run(gate, instance, chain)
         if chain.decision.next and _is_superseded(gate, instance, chain):
             last = replace(chain.attempts[-1], decision=SUPERSEDED)
             chain, request = replace(chain, attempts=[*chain.attempts[:-1], last]), None
@@ -45,7 +48,7 @@ def _pending_requests(
             record(gate, instance, chain)
         except InputError as error:
             # A full disk must not keep the hook from being called.
-            warn(str(error))
+            context.log.warning(str(error))
         if request is None:
             instance.add_run_tags(run.run_id, {state: chain.decision.action})
         else:
@@ -61,7 +64,7 @@ def retraining_sensor(gate: Gate, jobs: list[Any], interval: int) -> dg.SensorDe
         default_status=dg.DefaultSensorStatus.RUNNING,
     )
     def sensor(context: dg.SensorEvaluationContext) -> dg.SensorResult:
-        requests = list(_pending_requests(gate, context.instance, context.log.warning))
+        requests = list(_pending_requests(gate, context))
         return dg.SensorResult(requests, skip_reason=None if requests else "No attempt waits for a run.")
 
     return sensor
@@ -87,6 +90,16 @@ def give_up_job(gate: Gate, on_exhausted: Callable[[Chain], Any] | None) -> dg.J
         no_table_passed()
 
     return job
+
+
+def _fits_its_job(request: dg.RunRequest, context: dg.SensorEvaluationContext) -> bool:
+    if not request.run_config or not request.job_name or context.repository_def is None:
+        return True
+    try:
+        dg.validate_run_config(context.repository_def.get_job(request.job_name), request.run_config)
+    except dg.DagsterInvalidConfigError:
+        return False
+    return True
 
 
 def _has_gone_on(gate: Gate, instance: dg.DagsterInstance, chain: Chain) -> bool:

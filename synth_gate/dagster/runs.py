@@ -14,6 +14,8 @@ from synth_gate.synthesis.policy import Plan, first_plan
 GATE, CHAIN, ATTEMPT, PLAN, AFTER = (
     f"synth-gate/{name}" for name in ("gate", "chain", "attempt", "plan", "after")
 )
+# Marks an attempt whose successor could not be launched with the run config that it was given.
+BAD_CONFIG = "synth-gate/next-config-invalid"
 PARTITION = "dagster/partition"
 DATA_VERSION = "dagster/data_version"
 OPEN, END = "open", "end"

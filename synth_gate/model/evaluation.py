@@ -249,13 +249,17 @@ class _Versioned(Struct):
 def load_evaluation(path: str | os.PathLike[str]) -> Evaluation:
     """Read an `evaluation.json`. A schema version that this release does not know is refused."""
     try:
-        content = Path(path).read_bytes()
+        return decode_evaluation(Path(path).read_bytes(), path)
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+
+
+def decode_evaluation(content: bytes, path: object) -> Evaluation:
+    try:
         version = msgspec.json.decode(content, type=_Versioned).meta.schema_version
         if version != SCHEMA_VERSION:
             raise InputError(f"{path} has schema version {version}, and this release reads {SCHEMA_VERSION}.")
         return msgspec.json.decode(content, type=Evaluation)
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
     except msgspec.DecodeError as error:
         raise InputError(f"{path} is not an evaluation: {error}.") from None
 

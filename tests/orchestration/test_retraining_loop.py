@@ -219,6 +219,14 @@ def test_a_run_config_that_raises_ends_its_chain(out, instance):
     assert "`run_config` raised KeyError" in next(run_chain(gate, "g", instance))
 
 
+def test_a_run_config_that_does_not_fit_a_later_attempt_ends_its_chain(out, instance):
+    gate = own_leaker(out, [True], run_config=lambda recipe: {"ops": {"s3cret": {}}} if recipe.seed else {})
+    (account,) = run_chain(gate, "g", instance)
+    assert "does not fit the job" in account and "s3cret" not in account
+    assert chain(out) == [("failed", "give up")]
+    assert tick(gate, instance) == []
+
+
 def test_a_ladder_that_shrinks_ends_its_chain(out, instance):
     long, short = (
         build_gate(name="g", real=people(0), config=ladder(*[("Crasher", {})] * rungs), out=out)
