@@ -228,10 +228,18 @@ def test_under_a_natural_key_a_generator_meets_real_rows_by_chance_and_a_leak_st
     assert copied(real, real[rng.integers(8000, size=8000)]).value > 0.5
 
 
+def test_a_table_that_repeats_its_own_rows_hides_no_leak_behind_a_natural_key():
+    rng = np.random.default_rng(0)
+    cells = rng.choice(80_000, 16_000, replace=False)
+    real, repeated = panel(cells[:8000], 1), panel(cells[8000:], 2)[rng.integers(8000, size=8000)]
+    assert copied(real, repeated).value == 0
+    assert copied(real, mixed_in(real[:80], repeated)).value == pytest.approx(0.01, abs=0.001)
+
+
 def test_a_natural_key_is_found_only_where_chance_would_repeat_it():
     rng = np.random.default_rng(0)
     noise = rng.normal(size=3000)
     unique, drawn = (np.divmod(rng.choice(20_000, 3000, replace=again), 200) for again in (False, True))
-    assert design.has_natural_key(np.column_stack([*unique, noise]))
-    assert design.has_natural_key(np.column_stack([rng.choice(9000, 3000, replace=False), noise]))
-    assert not design.has_natural_key(np.column_stack([*drawn, noise]))
+    assert design.natural_key(np.column_stack([*unique, noise])) == [0, 1]
+    assert design.natural_key(np.column_stack([noise, rng.choice(9000, 3000, replace=False)])) == [1]
+    assert design.natural_key(np.column_stack([*drawn, noise])) == []

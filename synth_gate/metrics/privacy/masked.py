@@ -27,7 +27,7 @@ def share_copied(searches: Searches) -> float:
         copied += [_mirrored_but_for(hidden, real, synthetic) for hidden in range(len(columns))]
         changed = list(_changed_in_one_cell(real, synthetic))
         # Under a natural key, any generator meets real rows in the key and differs in what is measured.
-        copied += changed if changed and not searches.real.by_design else []
+        copied += changed if changed and not searches.real.key else []
     return max(copied) / len(comparison.synthetic)
 
 

@@ -122,7 +122,9 @@ class NearCopies:
 
     def _beyond_design(self, count: Count) -> bool:
         """Under a natural key, chance is how often synthetic rows near no real one meet each other."""
-        if not self._searches.real.by_design:
+        # A near row may be one step off in its key.
+        share = count.rows / count.asked / (2 if count.cut.ratio else 1)
+        if not self._searches.real.meets_by_key(self._points, share):
             return True
         close, own = self._close[count.view], self._among_themselves(count.view)[0]
         own = own.where(~np.isin(own.queries, close.queries[close.takes(count.cut)]))

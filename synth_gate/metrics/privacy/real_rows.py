@@ -9,7 +9,7 @@ import numpy as np
 
 from synth_gate.arrays import Floats, Hashes, Ints, hash_rows, locate, stream
 from synth_gate.metrics.comparison import Comparison
-from synth_gate.metrics.privacy.design import has_natural_key
+from synth_gate.metrics.privacy.design import natural_key
 from synth_gate.metrics.privacy.region import Region
 from synth_gate.metrics.repeats import Overlap, common_factor, replayed
 from synth_gate.space.encoding import Encoded
@@ -66,11 +66,20 @@ class RealRows:
             return [Overlap.of(self.hashes, self.counts, *shuffled).found]
 
         excess = replayed(overlap, decoys, alpha)
-        return replayed(overlap, decoys, alpha, by_design=True) if excess and self.by_design else excess
+        if excess and self.key and self.meets_by_key(self.region.select(table).points, excess / len(table)):
+            return replayed(overlap, decoys, alpha, by_design=True)
+        return excess
 
     @property
-    def by_design(self) -> bool:
-        return self.keep("design", lambda: has_natural_key(self.points))
+    def key(self) -> list[int]:
+        return self.keep("key", lambda: natural_key(self.points))
+
+    def meets_by_key(self, points: Floats, close_share: float) -> bool:
+        """Whether clearly more rows share a real row's natural key than are close to one, as by chance."""
+        if not self.key:
+            return False
+        own, theirs = (hash_rows(side[:, self.key].T) for side in (self.points, points))
+        return bool(np.isin(theirs, own).mean() >= 1.25 * close_share)
 
     @cached_property
     def index(self) -> Index:
