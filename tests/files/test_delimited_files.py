@@ -3,7 +3,7 @@ from file_samples import conformed, written
 
 from synth_gate.model.config import TableConfig
 from synth_gate.model.errors import InputError
-from synth_gate.tables.formats import delimited
+from synth_gate.tables.formats import delimited, staging
 from synth_gate.tables.read import read_table
 
 BODY = "".join(f"{'xy'[row % 2]},{row},{row}.5\n" for row in range(8))
@@ -115,6 +115,14 @@ def test_an_accent_far_into_the_file_decides_the_encoding(read):
 @pytest.mark.parametrize("stored_as", ["cp1251", "utf-8"])
 def test_the_encoding_setting_leaves_unicode_files_alone(read, stored_as):
     assert read("a,b\nМосква,1\n".encode(stored_as), encoding="cp1251").column("a")[0] == "Москва"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+@pytest.mark.parametrize("chunk", [100, 101, 102, 103])
+def test_a_file_of_many_chunks_is_decoded_wherever_they_cut_a_letter(read, monkeypatch, encoding, chunk):
+    monkeypatch.setattr(staging, "_CHUNK", chunk)
+    table = read(("a,b\n" + "plain,1\n" * 300 + "€ão€é€,2\n" * 300).encode(encoding))
+    assert table.column("a").unique().sort().to_list() == ["plain", "€ão€é€"]
 
 
 def test_an_unknown_encoding_is_named(read):

@@ -1,5 +1,7 @@
+import hashlib
 import json
 import os
+import pickle
 import stat
 from pathlib import Path
 
@@ -9,10 +11,14 @@ import pytest
 from gate_results import checks, error, made
 from gate_samples import people, shuffled
 from polars.testing import assert_frame_equal
+from upath import UPath
 
-from synth_gate import InputError, load_config, load_evaluation
+from synth_gate import InputError, evaluate, load_config, load_evaluation
 from synth_gate.cli import main
 from synth_gate.dagster import build_gate, step
+from synth_gate.dagster.store import Store
+from synth_gate.metrics import GROUPS
+from synth_gate.tables import shelf
 
 
 @pytest.fixture
@@ -126,6 +132,27 @@ def test_the_store_is_private_verified_and_swept(gate, instance, materialize):
         os.utime(file, (0, 0))
     materialize(gate, "g/real_sample")
     assert len(list(store.iterdir())) == 2 and (store / "notes.txt").exists()
+
+
+def test_tables_on_disk_pass_through_the_store_and_into_the_release_unloaded(
+    gate, files, out, materialize, monkeypatch
+):
+    expected = evaluate(files["real"], files["synthetic"], control=files["control"])
+    monkeypatch.setattr(shelf, "MEMORY_BYTES", 3000)
+    monkeypatch.setattr(shelf.Table, "select", lambda *given: pytest.fail("loaded whole"))
+    for assets in (["g/real_sample"], ["g/synthetic_sample"], [f"g/{group.name}" for group in GROUPS]):
+        assert materialize(gate, *assets).success
+        step._recent.clear()
+    assert materialize(gate, "g/evaluation", "g/report", "g/approved").success
+    assert load_evaluation(out / "evaluation.json").metrics == expected.metrics
+    assert_frame_equal(pl.read_parquet(out / "approved" / "synthetic.parquet"), people(2))
+
+
+def test_an_item_that_another_version_stored_is_refused_by_name(tmp_path):
+    content = pickle.dumps("in no archive")
+    (tmp_path / (version := hashlib.sha256(content).hexdigest())).write_bytes(content)
+    with pytest.raises(InputError, match="another version"):
+        Store(UPath(tmp_path), 1).get("training", version)
 
 
 def test_a_store_inside_the_output_folder_is_refused(files, out, materialize):
