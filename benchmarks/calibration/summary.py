@@ -20,6 +20,8 @@ SMALL_LEAKS = (
     "isolated",
     "isolated_jittered",
 )
+# Small leaks should be caught from this many training rows on, where fewer than this share of them repeat.
+AIM_ROWS, AIM_REPEATED = 10_000, 0.01
 LABELS = {case.key: case.label for case in CASES}
 
 
@@ -82,15 +84,17 @@ def _by_case(trials: list[Record]) -> str:
 
 
 def _small_leaks(trials: list[Record]) -> str:
-    rows = [
-        [
-            table,
-            f"{ours[0]['rows']:,}",
-            *(_share(t["metrics"] for t in ours if t["case"] == case) for case in SMALL_LEAKS),
-        ]
-        for table, ours in sorted(_grouped(trials, "table").items(), key=lambda item: -item[1][0]["rows"])
-    ]
-    return _table(["Table", "Training rows", *(LABELS[case] for case in SMALL_LEAKS)], rows)
+    def shares(ours: list[Record]) -> list[str]:
+        return [_share(trial["metrics"] for trial in ours if trial["case"] == case) for case in SMALL_LEAKS]
+
+    rows, within_aim = [], []
+    for table, ours in sorted(_grouped(trials, "table").items(), key=lambda item: -item[1][0]["rows"]):
+        first = next(trial for trial in ours if "repeated" in trial)
+        rows.append([table, f"{first['rows']:,}", f"{first['repeated']:.1%}", *shares(ours)])
+        if first["rows"] >= AIM_ROWS and first["repeated"] < AIM_REPEATED:
+            within_aim += ours
+    rows.append([f"The {len(_grouped(within_aim, 'table'))} within the aim", "", "", *shares(within_aim)])
+    return _table(["Table", "Training rows", "Repeated", *(LABELS[case] for case in SMALL_LEAKS)], rows)
 
 
 def _generators(results: list[Record]) -> str:

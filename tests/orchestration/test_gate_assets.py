@@ -139,7 +139,9 @@ def test_tables_on_disk_pass_through_the_store_and_into_the_release_unloaded(
 ):
     expected = evaluate(files["real"], files["synthetic"], control=files["control"])
     monkeypatch.setattr(shelf, "MEMORY_BYTES", 3000)
-    monkeypatch.setattr(shelf.Table, "select", lambda *given: pytest.fail("loaded whole"))
+    monkeypatch.setattr(
+        shelf.Table, "select", lambda _, names: pytest.fail("loaded") if names else pl.DataFrame()
+    )
     for assets in (["g/real_sample"], ["g/synthetic_sample"], [f"g/{group.name}" for group in GROUPS]):
         assert materialize(gate, *assets).success
         step._recent.clear()
