@@ -4,7 +4,7 @@ import io
 import tempfile
 import threading
 import weakref
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -106,6 +106,16 @@ class Shelf:
         dtypes = {part.dtype for part in parts} - {pl.Null()}
         dtype = next(iter(dtypes), pl.Null())
         return pl.concat([as_text(part) if len(dtypes) > 1 else part.cast(dtype) for part in parts])
+
+    def row_batches(self, rows: int) -> Iterator[pl.DataFrame]:
+        """All columns, so many rows at a time. They are first cut up, one by one, into a second file."""
+        cut, starts = Shelf(), range(0, self.height, rows)
+        batches: list[list[_Stored]] = [[] for _ in starts]
+        for cells in map(self.get_column, self.columns):
+            for start, batch in zip(starts, batches, strict=True):
+                batch.append(cut._store(cells.slice(start, rows)))
+        for batch in batches:
+            yield pl.DataFrame(dict(zip(self.columns, map(cut._load, batch), strict=True)))
 
     def settled(self) -> "pl.DataFrame | Shelf":
         """A plain frame, unless the columns have gone to disk."""

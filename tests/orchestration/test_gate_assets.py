@@ -139,6 +139,7 @@ def test_tables_on_disk_pass_through_the_store_and_into_the_release_unloaded(
 ):
     expected = evaluate(files["real"], files["synthetic"], control=files["control"])
     monkeypatch.setattr(shelf, "MEMORY_BYTES", 3000)
+    monkeypatch.setattr("synth_gate.tables.formats.columnar._CELLS_AT_ONCE", 300)
     monkeypatch.setattr(
         shelf.Table, "select", lambda _, names: pytest.fail("loaded") if names else pl.DataFrame()
     )

@@ -47,15 +47,17 @@ def scanned_columns(scan: pl.LazyFrame, name: str) -> Iterator[pl.Series]:
 
 @contextmanager
 def as_parquet(data: pl.DataFrame | Shelf) -> Iterator[IO[bytes]]:
-    """A temporary file. Parquet is written across all columns, so a shelf's are first given a file each."""
+    """A temporary file with the table in it."""
     with tempfile.TemporaryDirectory() as folder:
         whole = Path(folder, "table")
         if isinstance(data, pl.DataFrame):
             data.write_parquet(whole)
         else:
-            paths = [Path(folder, str(number)) for number in range(data.width)]
-            for name, path in zip(data.columns, paths, strict=True):
-                data.get_column(name).to_frame().write_parquet(path, compression="lz4")
-            pl.concat(map(pl.scan_parquet, paths), how="horizontal").sink_parquet(whole)
+            parts: list[Path] = []
+            height = max(1, _CELLS_AT_ONCE // data.width)
+            for rows in data.row_batches(height):
+                parts.append(Path(folder, str(len(parts))))
+                rows.write_parquet(parts[-1], compression="lz4")
+            pl.scan_parquet(parts, glob=False).sink_parquet(whole, row_group_size=height)
         with whole.open("rb") as file:
             yield file
