@@ -26,7 +26,12 @@ LABELS = {case.key: case.label for case in CASES}
 
 
 def markdown(out: Path) -> str:
-    trials = [record | trial for record in records.read(out / drills.FILE) for trial in record["trials"]]
+    # Two processes that share `out` can both try the same seed.
+    once: dict[tuple[str, int, str], Record] = {}
+    for record in records.read(out / drills.FILE):
+        for trial in record["trials"]:
+            once.setdefault((record["table"], trial["seed"], trial["case"]), record | trial)
+    trials = list(once.values())
     parts = [
         _by_case(trials),
         _small_leaks(trials),
