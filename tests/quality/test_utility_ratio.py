@@ -101,3 +101,14 @@ def test_the_choice_of_a_target_ignores_balance():
 
 def test_numbers_alone_offer_no_target():
     assert not ratio(REAL["age", "income"], FRESH["age", "income"]).applicable
+
+
+def test_a_column_of_many_rare_values_is_no_target_however_well_it_is_predicted():
+    def table(seed):
+        rng = np.random.default_rng(seed)
+        school = np.where(rng.random(4000) < 0.1, rng.integers(10, size=4000), rng.integers(10, 400, 4000))
+        columns = {"school": [f"s{n}" for n in school], "size": 9 * (school < 10) + rng.normal(size=4000)}
+        return people(4000, seed).with_columns(pl.DataFrame(columns))
+
+    chosen = ratio(table(0), table(1), columns={"school": "categorical"})
+    assert (chosen.detail["target"], chosen.band) == ("churned", "excellent")

@@ -9,11 +9,13 @@ from synth_gate.arrays import Floats, Ints
 from synth_gate.metrics.boosting import MAX_FEATURES
 from synth_gate.metrics.comparison import Comparison
 from synth_gate.metrics.utility.skill import skill_of
-from synth_gate.space.bins import NULL, WIDTH, count_cells, dependence, shuffled_strength
+from synth_gate.space.bins import NULL, OTHER, WIDTH, count_cells, dependence, shuffled_strength
 
 MAX_CANDIDATES = 30
 SCREENED_ROWS = 4000
 MIN_MINORITY_ROWS = 20
+# Beyond this share, the ten commonest classes are so by luck, and a fresh sample has fewer rows of each.
+MOST_POOLED = 0.8
 # A column that one other column predicts with this few of the blind guess's errors only recodes it.
 RECODED = 0.05
 # Wide tables are full of flags and counts derived from each other. Above this AUC, a column is one of them.
@@ -66,6 +68,8 @@ def _suits(comparison: Comparison, column: int) -> bool:
     sample = comparison.real.head(SCREENED_ROWS)
     filled = np.flatnonzero(codes[column] != NULL)
     if _blind_errors(codes[column, filled]) < MIN_MINORITY_ROWS:
+        return False
+    if (codes[column, filled] == OTHER).mean() > MOST_POOLED:
         return False
     likeliest = np.argsort(-comparison.combinations.association[column], kind="stable")[:MAX_FEATURES]
     others = likeliest[likeliest != column]
