@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from synth_gate.arrays import Ints, stream
+from synth_gate.metrics.held_out import families_by_key
 from synth_gate.metrics.once import Memo, once
 from synth_gate.space.bins import Bins, fit_bins
 from synth_gate.space.combinations import Combinations, choose_combinations
@@ -75,6 +76,7 @@ class Comparison:
         real, measured = self.real_table, [column for column in self.columns if column.kind in MEASURED]
         self.axes = list(map_columns(lambda c: fit_axis(real.column(c.name), c.kind), measured, real.height))
         self.names = [axis.name for axis in self.axes]
+        self.held_out_families = families_by_key(real_side)
         self.real = self._encode(self.real_table, "real")
         self.synthetic = self._encode(synthetic_table, "synthetic")
         self.control = self._encode_control(self.control_table) if self.control_table else None
@@ -89,8 +91,10 @@ class Comparison:
     def rng(self, purpose: str) -> np.random.Generator:
         return stream(self.seed, purpose)
 
-    def _encode(self, table: Conformed, role: str) -> Encoded:
-        return encode(table, self.axes, self.rng(role))
+    def _encode(self, table: Conformed, role: str, axes: list[Axis] | None = None) -> Encoded:
+        return encode(
+            table, axes or self.axes, self.rng(role), (self.families or self.held_out_families).get(role)
+        )
 
     def _encode_control(self, table: Conformed) -> Encoded:
         """A category that the real table lacks gets its code from the synthetic one, or a new code."""
@@ -102,7 +106,12 @@ class Comparison:
             invented = offered.filter(~offered.is_in(pl.Series(axis.labels, dtype=pl.String).implode()))
             return replace(axis, labels=(*axis.labels, *invented))
 
-        return encode(table, [widened(axis) for axis in self.axes], self.rng("control"))
+        return self._encode(table, "control", [widened(axis) for axis in self.axes])
+
+    def equal_to_control(self, control: Encoded, most: int) -> tuple[Encoded, Encoded]:
+        """Training and control rows, cut to one size in the way that the control set was cut."""
+        rows, rng = min(len(self.real), len(control), most), self.rng("equal to control")
+        return self.real.whole_families(rows, rng), control.whole_families(rows, rng)
 
     @once
     def samples(self) -> EqualSamples:

@@ -91,10 +91,13 @@ class Encoded:
 
     Each column is held in the narrowest dtype that loses nothing. `values` and `points` are wider copies, so
     on a large table ask for them on a part: `table.head(rows).values`.
+    `families` numbers the rows that belong together.
     """
 
-    def __init__(self, axes: list[Axis], columns: list[NDArray[Any]], hashes: Hashes) -> None:
-        self.axes, self.hashes, self._columns = axes, hashes, columns
+    def __init__(
+        self, axes: list[Axis], columns: list[NDArray[Any]], hashes: Hashes, families: Ints | None = None
+    ) -> None:
+        self.axes, self.hashes, self._columns, self.families = axes, hashes, columns, families
         self._values: Floats | None = None
         self._points: Floats | None = None
 
@@ -104,8 +107,16 @@ class Encoded:
     def head(self, rows: int) -> "Encoded":
         return self if rows >= len(self) else self.take(slice(rows))
 
+    def whole_families(self, rows: int, rng: np.random.Generator) -> "Encoded":
+        """A sample like a control set. Single rows of all families would be more varied."""
+        if self.families is None or rows >= len(self):
+            return self.head(rows)
+        lots = rng.permutation(int(self.families.max()) + 1)[self.families]
+        return self.take(np.sort(np.argsort(lots, kind="stable")[:rows]))
+
     def take(self, rows: Ints | slice) -> "Encoded":
-        return Encoded(self.axes, [column[rows] for column in self._columns], self.hashes[rows])
+        families = None if self.families is None else self.families[rows]
+        return Encoded(self.axes, [column[rows] for column in self._columns], self.hashes[rows], families)
 
     def column(self, position: int) -> Floats:
         return self._columns[position].astype(np.float64)
@@ -134,7 +145,9 @@ class Encoded:
         return self._points
 
 
-def encode(table: pl.DataFrame | Table, axes: list[Axis], rng: np.random.Generator) -> Encoded:
+def encode(
+    table: pl.DataFrame | Table, axes: list[Axis], rng: np.random.Generator, families: Ints | None = None
+) -> Encoded:
     """Reads few columns at a time."""
     read = table.get_column if isinstance(table, pl.DataFrame) else table.column
     hashes, columns = np.zeros(table.height, np.uint64), []
@@ -146,7 +159,7 @@ def encode(table: pl.DataFrame | Table, axes: list[Axis], rng: np.random.Generat
     rng.shuffle(order)
     for position, column in enumerate(map_columns(lambda column: column[order], columns, table.height)):
         columns[position] = column
-    return Encoded(axes, columns, hashes[order])
+    return Encoded(axes, columns, hashes[order], None if families is None else families[order])
 
 
 def _narrowed(values: Floats) -> NDArray[Any]:

@@ -4,6 +4,9 @@ import pytest
 from shop_samples import CONFIG, TO_CUSTOMERS, changed, compare, shop
 
 from synth_gate import evaluate
+from synth_gate.metrics import utility
+from synth_gate.metrics.privacy import dcr_share, singling_out
+from synth_gate.metrics.privacy.searches import Searches
 from synth_gate.metrics.referential import family_copies, small_copies
 
 ONE_LINK = {"relationships": [TO_CUSTOMERS]}
@@ -100,3 +103,34 @@ def test_one_real_row_in_a_small_table_is_found():
 def test_a_copied_lookup_table_fails_until_it_is_declared_public():
     reasons = evaluate(shop(1), shop(2), config=CONFIG | {"tables": {}}).gate.reasons
     assert ("products", "small_table_copies") in [(reason.table, reason.metric) for reason in reasons]
+
+
+def seasons(seed, players):
+    """Eight rows a player, nearly the same, and a team that only the player tells."""
+    rng = np.random.default_rng(seed)
+    ids, owners = np.arange(players) + seed * 100_000, np.repeat(np.arange(players), 8)
+    skills = rng.normal(size=(players, 3))[owners] + rng.normal(0, 0.02, (len(owners), 3))
+    columns = {"player": ids[owners], "born": rng.integers(100_000, size=players)[owners]}
+    columns |= {"team": rng.choice(list("abc"), players)[owners]} | dict(zip("xyz", skills.T, strict=True))
+    return {"players": pl.DataFrame({"id": ids}), "seasons": pl.DataFrame(columns)}
+
+
+BY_PLAYER = {
+    "relationships": [{"child": "seasons", "columns": "player", "parent": "players", "references": "id"}]
+}
+
+
+@pytest.mark.parametrize("alone", [False, True])
+def test_a_control_set_of_whole_families_is_compared_with_whole_training_families(alone):
+    sides = [seasons(seed, players) for seed, players in ((1, 1200), (2, 1200), (3, 300))]
+    config = {"columns": {"player": "key"}} if alone else BY_PLAYER
+    real, fresh, control = ({"seasons": side["seasons"]} if alone else side for side in sides)
+    searches = Searches(list(compare(real, fresh, config, control).tables.values())[-1])
+    assert dcr_share.measure(searches).metrics[0].value == pytest.approx(0.5, abs=0.05)
+    assert singling_out.measure(searches).metrics[0].band in ("excellent", None)
+
+
+def test_a_model_gets_no_credit_for_knowing_the_siblings_of_its_test_rows():
+    config = BY_PLAYER | {"tables": {"seasons": {"target": "team"}}}
+    table = compare(seasons(1, 300), seasons(2, 300), config).tables["seasons"]
+    assert "do not clearly predict" in utility.measure(table).metrics[0].reason

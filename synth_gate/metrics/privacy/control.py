@@ -1,13 +1,11 @@
 """Test that the control set is a random holdout. Any other makes leaks appear, or cancels real ones."""
 
-import numpy as np
-
 from synth_gate.metrics.comparison import Comparison
 from synth_gate.metrics.definition import listed
 from synth_gate.metrics.distance import column_gaps, ks_distance, ks_limit
 from synth_gate.metrics.privacy.real_rows import RealRows
 from synth_gate.model.errors import InputError
-from synth_gate.tables.conform import Conformed
+from synth_gate.tables.datasets.families import effective_count
 
 # A refusal stops a pipeline, so it takes overwhelming evidence and a difference that matters.
 ALPHA = 1e-6
@@ -30,7 +28,8 @@ def check_control(comparison: Comparison, real: RealRows) -> None:
             f"{table.name} shares about {shared:.0f} more rows with the real table than chance allows; "
             f"{ADVICE}."
         )
-    family = _family_size(comparison, table)
+    families = comparison.held_out_families.get("real")
+    family = 1.0 if families is None else len(families) / effective_count(families)
     # Rows that were set aside together are worth one row between them.
     together = max(family, real.joined)
     training, held_out = comparison.real.head(COMPARED_ROWS), control.head(COMPARED_ROWS)
@@ -65,19 +64,3 @@ def check_control(comparison: Comparison, real: RealRows) -> None:
             f"{table.name} is not a random holdout, as its rows lie farther from the real rows than those "
             f"lie from each other; {ADVICE}."
         )
-
-
-def _family_size(comparison: Comparison, control: Conformed) -> float:
-    """How many rows share a row's key, where the control set has keys of its own, as with whole parents."""
-    sizes = [1.0]
-    for column in comparison.columns:
-        if column.kind != "key" or column.name in control.missing:
-            continue
-        keys, held_out = (
-            table.column(column.name).drop_nulls() for table in (comparison.real_table, control)
-        )
-        if len(keys) and len(held_out) and keys.is_duplicated().sum() > len(keys) / 10:
-            rows = keys.unique_counts().to_numpy().astype(np.float64)
-            if held_out.is_in(keys.unique().implode()).sum() < len(held_out) / 100:
-                sizes.append(float((rows**2).sum() / rows.sum()))
-    return max(sizes)

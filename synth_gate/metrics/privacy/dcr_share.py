@@ -9,6 +9,7 @@ from synth_gate.metrics.privacy.real_rows import CELLS
 from synth_gate.metrics.privacy.searches import Searches, nearest_ratio
 from synth_gate.model.bands import lower
 from synth_gate.model.evaluation import Finding
+from synth_gate.space.neighbours import Index
 
 DCR_SHARE = Definition(
     key="dcr_share",
@@ -16,7 +17,7 @@ DCR_SHARE = Definition(
     label="Closer to training (DCR share)",
     description="Share of synthetic rows nearer to a training row than to a control row. 0.5 is ideal.",
     formula="The share of synthetic rows whose nearest training row is nearer than their nearest control "
-    "row, with both tables cut to one size and ties counting half.",
+    "row, with both tables cut to one size, by whole families if they have any, and ties counting half.",
     scale=lower(0.5, excellent=0.52, good=0.535, fair=0.55, poor=0.65, critical=1),
     weight=2,
     caps="poor",
@@ -25,10 +26,12 @@ DCR_SHARE = Definition(
 
 
 def measure(searches: Searches) -> GroupResult:
-    real, sample_size = searches.real, searches.comparison.sample_size
-    if real.control_points is None:
+    comparison, sample_size = searches.comparison, searches.comparison.sample_size
+    if comparison.control is None:
         return GroupResult([DCR_SHARE.not_applicable(NO_CONTROL)])
-    training, control = real.equal_indexes
+    tables = comparison.equal_to_control(comparison.control, len(comparison.real))
+    sides = [searches.real.region.select(table).points for table in tables]
+    training, control = (Index(points[: min(map(len, sides))]) for points in sides)
     size, asked = len(training), searches.synthetic_points[:sample_size]
     reach = training.affordable_reach(control.points, 3 * sample_size, 2, CELLS)
     to_training, to_control = (index.nearest(asked, 2, reach=reach) for index in (training, control))

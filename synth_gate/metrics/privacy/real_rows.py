@@ -94,12 +94,6 @@ class RealRows:
         order = np.argsort(first)
         return Index(self.points[first[order]]), self.counts[locate(hashes, self.hashes)][order]
 
-    @cached_property
-    def equal_indexes(self) -> list[Index]:
-        """Training and control rows, cut to one size."""
-        sides = [self.points] if self.control_points is None else [self.points, self.control_points]
-        return [Index(points[: min(map(len, sides))]) for points in sides]
-
     @property
     def strangers(self) -> tuple[Strangers, Strangers] | None:
         """A sample of training rows and one of control rows, which are alike if the holdout is random."""

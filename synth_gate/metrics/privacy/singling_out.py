@@ -45,8 +45,7 @@ def measure(searches: Searches) -> GroupResult:
     comparison = searches.comparison
     if comparison.control is None:
         return GroupResult([SINGLING_OUT.not_applicable(NO_CONTROL)])
-    size = min(len(comparison.real), len(comparison.control), MAX_ROWS)
-    tables = (comparison.real.head(size), comparison.control.head(size), comparison.synthetic.head(MAX_ROWS))
+    tables = (*comparison.equal_to_control(comparison.control, MAX_ROWS), comparison.synthetic.head(MAX_ROWS))
     rng = comparison.rng("singling out")
     single: list[Family] = [
         (int(column),) for column in np.sort(rng.permutation(comparison.varying)[:MAX_COLUMNS])
@@ -87,7 +86,7 @@ def measure(searches: Searches) -> GroupResult:
     metric = SINGLING_OUT.measured(
         worst.value, interval=(worst.low, worst.high), columns=columns, detail=detail
     )
-    return GroupResult([metric], sample_sizes={"singling_out": size})
+    return GroupResult([metric], sample_sizes={"singling_out": len(tables[0])})
 
 
 def _column_sets(columns: Ints, rng: np.random.Generator) -> Iterator[Family]:

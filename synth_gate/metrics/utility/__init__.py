@@ -105,7 +105,7 @@ def _noise(trtr: Skill, other: Skill) -> Noise:
 
 def _missed_columns(comparison: Comparison, trial: Trial) -> list[str]:
     """The columns that help the real-trained model most, beyond what they do for the other."""
-    task, (features, target) = trial.task, trial.folds[0].test
+    task, (features, target, _) = trial.task, trial.folds[0].test
     real, synthetic = (
         shuffling_losses(
             predict,

@@ -16,11 +16,14 @@ MAX_CLASSES = 30
 
 
 class Rows(NamedTuple):
+    """`families` are numbered from 0. Where a table has none, each row is one."""
+
     features: Floats
     target: Floats
+    families: Ints
 
     def take(self, rows: Ints | Bools | slice) -> "Rows":
-        return Rows(self.features[rows], self.target[rows])
+        return Rows(self.features[rows], self.target[rows], self.families[rows])
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,8 @@ class Task:
         usable = target < len(table.axes[self.column].labels) if self.classes else ~np.isnan(target)
         rows = np.flatnonzero(usable)[:limit]
         target = np.minimum(target[rows], self.classes - 1) if self.classes else target[rows]
-        return Rows(table.take(rows).values[self.inputs].T, target)
+        families = np.unique(rows if table.families is None else table.families[rows], return_inverse=True)[1]
+        return Rows(table.take(rows).values[self.inputs].T, target, families)
 
 
 def choose_task(comparison: Comparison) -> Task | str:

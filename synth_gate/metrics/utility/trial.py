@@ -72,5 +72,9 @@ class Trial:
 
 
 def _folds(rows: Rows, count: int) -> list[Fold]:
-    turns = np.arange(len(rows.target)) % FOLDS
+    """Siblings stay together, or the real model would be tested on families that only it has seen."""
+    turns = rows.families % FOLDS
+    if np.bincount(turns, minlength=FOLDS).min() < len(turns) // (2 * FOLDS):
+        # Too few families to fill the folds.
+        turns = np.arange(len(turns)) % FOLDS
     return [Fold(rows.take(turns != turn), rows.take(turns == turn)) for turn in range(count)]
