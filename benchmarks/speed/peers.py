@@ -57,7 +57,5 @@ def balls(real: pd.DataFrame, synthetic: pd.DataFrame, control: pd.DataFrame) ->
 
 
 if __name__ == "__main__":
-    part = {part.__name__: part for part in (whole, shapes, attacks, balls)}[
-        sys.argv[1].replace("triples", "shapes")
-    ]
-    part(*(pd.read_csv(path) for path in sys.argv[2:]))
+    parts = {part.__name__: part for part in (whole, shapes, attacks, balls)} | {"triples": shapes}
+    parts[sys.argv[1]](*(pd.read_csv(path) for path in sys.argv[2:]))

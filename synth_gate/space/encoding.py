@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from synth_gate.arrays import CACHED_ROWS, Floats, Hashes, Ints, is_whole, mix_into, present
 from synth_gate.model.config import Kind
+from synth_gate.tables.datasets.families import family_lots
 from synth_gate.tables.shelf import Table
 from synth_gate.threads import map_columns
 
@@ -111,8 +112,7 @@ class Encoded:
         """A sample like a control set. Single rows of all families would be more varied."""
         if self.families is None or rows >= len(self):
             return self.head(rows)
-        lots = rng.permutation(int(self.families.max()) + 1)[self.families]
-        return self.take(np.sort(np.argsort(lots, kind="stable")[:rows]))
+        return self.take(np.sort(np.argsort(family_lots(self.families, rng), kind="stable")[:rows]))
 
     def take(self, rows: Ints | slice) -> "Encoded":
         families = None if self.families is None else self.families[rows]

@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from synth_gate.model.errors import InputError
-from synth_gate.tables.shelf import Layout, Shelf, Spool
+from synth_gate.tables.shelf import Shelf, Spool
 
 _LENGTH_BYTES = 8
 _MARK = b"synth-gate archive 1"
@@ -38,15 +38,16 @@ class _Writer(pickle.Pickler):
         super().__init__(file, protocol=5)
         self._spool = spool
 
+    def persistent_id(self, value: Any) -> str | None:
+        return "spool" if value is self._spool else None
+
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, Shelf):
-            return _shelf, (self._spool, value.copy_to(self._spool))
+            return Shelf.within, (self._spool, value.copy_to(self._spool))
         if isinstance(value, pl.DataFrame):
-            return _frame, (
-                self._spool,
-                *self._spool.add(value.write_ipc(None, compression="lz4").getbuffer()),
-            )
-        return (_the_spool, ()) if value is self._spool else NotImplemented
+            place = self._spool.add(value.write_ipc(None, compression="lz4").getbuffer())
+            return _frame, (self._spool, *place)
+        return NotImplemented
 
 
 class _Reader(pickle.Unpickler):
@@ -54,18 +55,8 @@ class _Reader(pickle.Unpickler):
         super().__init__(file)
         self._spool = spool
 
-    def find_class(self, module: str, name: str) -> Any:
-        if (module, name) == (__name__, _the_spool.__name__):
-            return lambda: self._spool
-        return super().find_class(module, name)
-
-
-def _the_spool() -> None:
-    """Stands for the archive itself, which only its reader has."""
-
-
-def _shelf(spool: Spool, layout: Layout) -> Shelf:
-    return Shelf.within(spool, layout)
+    def persistent_load(self, _: Any) -> Spool:
+        return self._spool
 
 
 def _frame(spool: Spool, offset: int, size: int) -> pl.DataFrame:

@@ -1,6 +1,5 @@
 """Give a table that was read as text the dtypes that a generator expects."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 import polars as pl
@@ -20,22 +19,20 @@ def typed_frame(raw: RawTable, columns: list[Column], day_first: bool | None) ->
     A table of nothing but text, as every CSV file is, gets natural dtypes. Any other keeps its own, and the
     numbers and dates that it holds as text are spelt in the one way that needs no config to read.
     """
-    return pl.DataFrame({cells.name: cells for cells in typed_columns(raw, columns, day_first)})
-
-
-def typed_columns(raw: RawTable, columns: list[Column], day_first: bool | None) -> Iterator[pl.Series]:
     # Where the config says that commas mark decimals, no spelling reads the same with and without it.
     retype = raw.decimal_comma or is_all_text(raw, [column.name for column in columns])
-    for column in columns:
-        cells = raw.column(column.name)
-        textual = isinstance(cells.dtype, pl.String | pl.Categorical)
-        if textual and column.kind in ("numeric", "date"):
-            alone = replace(raw, data=pl.DataFrame({column.name: cells}))
-            values = _narrowed(conform(alone, [column], day_first).column(column.name), cells, column.kind)
-            cells = values if retype else values.cast(pl.String).cast(cells.dtype)
-        elif textual and retype and column.kind in ("categorical", "key"):
-            cells = _labels(as_text(cells))
-        yield cells.alias(column.name)
+    return pl.DataFrame({c.name: typed_column(raw, c, day_first, retype=retype) for c in columns})
+
+
+def typed_column(raw: RawTable, column: Column, day_first: bool | None, *, retype: bool) -> pl.Series:
+    cells = raw.column(column.name)
+    if not isinstance(cells.dtype, pl.String | pl.Categorical):
+        return cells
+    if column.kind in ("numeric", "date"):
+        alone = replace(raw, data=pl.DataFrame({column.name: cells}))
+        values = _narrowed(conform(alone, [column], day_first).column(column.name), cells, column.kind)
+        return values if retype else values.cast(pl.String).cast(cells.dtype)
+    return _labels(as_text(cells)) if retype and column.kind in ("categorical", "key") else cells
 
 
 def is_all_text(raw: RawTable, names: list[str]) -> bool:

@@ -120,7 +120,7 @@ def test_the_encoding_setting_leaves_unicode_files_alone(read, stored_as):
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
 @pytest.mark.parametrize("chunk", [100, 101, 102, 103])
 def test_a_file_of_many_chunks_is_decoded_wherever_they_cut_a_letter(read, monkeypatch, encoding, chunk):
-    monkeypatch.setattr(staging, "_CHUNK", chunk)
+    monkeypatch.setattr(staging, "CHUNK", chunk)
     table = read(("a,b\n" + "plain,1\n" * 300 + "€ão€é€,2\n" * 300).encode(encoding))
     assert table.column("a").unique().sort().to_list() == ["plain", "€ão€é€"]
 

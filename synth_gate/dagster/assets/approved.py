@@ -19,7 +19,7 @@ from synth_gate.tables.datasets.prepared import fingerprints
 from synth_gate.tables.prepare import RealDataset, RealSide, prepare_synthetic
 from synth_gate.tables.raw import RawTable, gather
 from synth_gate.tables.shelf import Shelf
-from synth_gate.tables.typed import is_all_text, typed_columns
+from synth_gate.tables.typed import is_all_text, typed_column
 
 CONFIG = "gate.yaml"
 # Consumers need one path, whatever the input files are called.
@@ -88,7 +88,7 @@ def _typed(table: RawTable, side: RealSide) -> RawTable:
         return table
     known = {column.name: column for column in side.columns}
     columns = (
-        next(typed_columns(table, [known[name]], side.config.day_first))
+        typed_column(table, known[name], side.config.day_first, retype=True).alias(name)
         if name in known
         else table.column(name)
         for name in table.names

@@ -26,7 +26,7 @@ def column_shuffled(scene: Scene, rng: Generator) -> Planted:
     """A column with no strong relationship loses little by it."""
     kept = relationships.measure(scene.compare(Planted(scene.fresh)).tables[scene.table]).metrics[1]
     if not kept.applicable:
-        raise CannotPlantError("No real column is strongly related to another.")
+        raise CannotPlantError(kept.reason)
     return scene.with_rows(shuffled(scene.unseen[pick(sorted(kept.detail["columns"]), rng)], rng).to_frame())
 
 

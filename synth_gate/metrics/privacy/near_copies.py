@@ -55,7 +55,7 @@ class NearCopies:
         self._searches, self._points = searches, searches.synthetic_points
         self._real_rows = len(searches.real.points) // searches.real.joined
         self._views = {name: view(searches.real, name, len(self._points)) for name in VIEWS}
-        self._close = {name: seen.search(searches.real, self._points) for name, seen in self._views.items()}
+        self._close = self._search(self._points)
         self._counts = list(self._count(np.ones(len(self._points), np.bool_)))
         self._among: dict[str, list[Close]] = {}
         self._decoys: dict[str, Close] = {}
@@ -75,15 +75,15 @@ class NearCopies:
 
     def rows_to_show(self, probes: Floats) -> float:
         """How many synthetic rows like `probes` it takes for some count to be a leak; infinite if none do."""
-        close, least = (
-            {name: seen.search(self._searches.real, probes) for name, seen in self._views.items()},
-            np.inf,
-        )
+        close, least = self._search(probes), np.inf
         for count in self._counts:
             if share := close[count.view].rows(count.cut) / len(probes):
                 hits = hits_to_show(count.events, count.per_event, ALPHA)
                 least = min(least, (hits + 1.645 * (hits * (1 - share)) ** 0.5) / share)
         return least
+
+    def _search(self, points: Floats) -> dict[str, Close]:
+        return {name: seen.search(self._searches.real, points) for name, seen in self._views.items()}
 
     def _count(self, asked: Bools, views: Iterable[str] = VIEWS) -> Iterator[Count]:
         total = int(np.count_nonzero(asked))

@@ -11,7 +11,7 @@ from synth_gate.metrics.comparisons import Comparisons
 from synth_gate.model.config import Relationship
 from synth_gate.space.bins import WIDTH, count_cells, dependence, fit_bins
 from synth_gate.space.encoding import fit_axis
-from synth_gate.tables.datasets.families import MIN_FAMILIES
+from synth_gate.tables.datasets.families import MIN_FAMILIES, family_lots
 
 MAX_ROWS = 40_000
 MAX_COLUMNS = 150
@@ -47,7 +47,7 @@ class Joined:
 
     def by_family(self, rng: np.random.Generator) -> Ints:
         """The rows, with whole families in random order."""
-        return np.argsort(rng.permutation(int(self.families.max()) + 1)[self.families], kind="stable")
+        return np.argsort(family_lots(self.families, rng), kind="stable")
 
     def dealt(self, rng: np.random.Generator) -> "Joined":
         return replace(self, parents=rng.permutation(self.parents))

@@ -27,6 +27,11 @@ class Likeness(NamedTuple):
 
 
 def measure(comparisons: Comparisons, link: Relationship) -> Likeness | None:
+    """Both the finding and `cross_table_kept` ask for it."""
+    return comparisons.memo.get((Likeness, link), lambda: _compare(comparisons, link))
+
+
+def _compare(comparisons: Comparisons, link: Relationship) -> Likeness | None:
     if comparisons.real.keys.owners.get(link.child) != link or link.child not in comparisons.tables:
         return None
     table = comparisons.tables[link.child]

@@ -16,7 +16,7 @@ from synth_gate.metrics.comparison import Comparison
 from synth_gate.metrics.definition import Definition, GroupResult, Noise, is_red, plain
 from synth_gate.model.bands import COLOURS
 from synth_gate.model.evaluation import Metric, Table
-from synth_gate.tables.datasets.families import effective_count
+from synth_gate.tables.datasets.families import effective_count, family_lots
 from synth_gate.tables.datasets.prepared import rows_of
 from synth_gate.tables.prepare import MIN_ROWS
 
@@ -100,7 +100,7 @@ def _halvings(comparison: Comparison, target: str | None) -> Iterator[Comparison
     families, table, rng = comparison.families["real"], comparison.real_table, comparison.rng("halves")
     config = replace(comparison.config, target=target or comparison.config.target, rules={})
     for _ in range(HALVINGS):
-        lots = rng.permutation(int(families.max()) + 1)[families]
+        lots = family_lots(families, rng)
         order, first = np.argsort(lots, kind="stable"), int((lots < np.median(lots)).sum())
         halves = order[:first], order[first:][: comparison.synthetic_table.height]
         if min(map(len, halves)) >= MIN_ROWS * 0.8:

@@ -51,6 +51,11 @@ def family_numbers(
     return np.asarray(np.where(found >= 0, inherited[found.clip(min=0)], inherited.max() + 1 + own))
 
 
+def family_lots(families: NDArray[np.integer[Any]], rng: np.random.Generator) -> Rows:
+    """A random number per row that only its family shares."""
+    return np.asarray(rng.permutation(int(families.max()) + 1)[families])
+
+
 def effective_count(families: NDArray[np.integer[Any]]) -> float:
     """How many equal families these unequal ones are worth (Kish)."""
     sizes = np.bincount(families).astype(np.float64)

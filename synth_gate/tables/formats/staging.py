@@ -14,11 +14,11 @@ from functools import partial
 from itertools import islice
 from typing import IO, Any
 
+from synth_gate.files import CHUNK
 from synth_gate.model.errors import InputError
 from synth_gate.tables import limits
 from synth_gate.tables.locations import Location
 
-_CHUNK = 1 << 22
 _TELLING_CHUNKS = 8
 _COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"\x1f\x8b": gzip.open,
@@ -36,7 +36,7 @@ def staged(location: Location, name: str) -> Iterator[IO[bytes]]:
         if location.filesystem or not file.seekable():
             copy = stack.enter_context(tempfile.TemporaryFile())
             with location.explained():
-                shutil.copyfileobj(file, copy, _CHUNK)
+                shutil.copyfileobj(file, copy, CHUNK)
             file = copy
         start = peek(file)
         for magic, opener in _COMPRESSIONS.items():
@@ -71,7 +71,7 @@ def size_of(file: IO[bytes]) -> int:
 def _decompress(source: IO[bytes], target: IO[bytes], packed: int, name: str) -> None:
     while True:
         try:
-            chunk = source.read(_CHUNK)
+            chunk = source.read(CHUNK)
         except (OSError, EOFError, zlib.error, lzma.LZMAError):
             raise InputError(f"{name} is a damaged or incomplete compressed file.") from None
         if not chunk:
@@ -113,7 +113,7 @@ def decoded(file: IO[bytes], name: str, legacy: str | None) -> Iterator[tuple[IO
 
 def _telling_chunks(file: IO[bytes]) -> bytes:
     """The file's start, and the first later chunks that are not plain ASCII. The rest tells nothing."""
-    chunks = iter(partial(file.read, _CHUNK), b"")
+    chunks = iter(partial(file.read, CHUNK), b"")
     return next(chunks, b"") + b"".join(islice((c for c in chunks if not c.isascii()), _TELLING_CHUNKS))
 
 
