@@ -50,6 +50,8 @@ def _vector_distances(to_boxes: bool) -> Any:
         def pick(order: str, first: Any, second: Any) -> Any:
             return builder.select(builder.fcmp_ordered(order, first, second), first, second)
 
+        kind = ir.FunctionType(vector, [vector])
+        absolute = helpers.get_or_insert_function(builder.module, kind, f"llvm.fabs.v{LANES}f32")
         total = helpers.alloca_once_value(builder, zeros)
         with helpers.for_range(builder, columns) as loop:
             cell = builder.add(builder.mul(query, columns), loop.index)
@@ -58,14 +60,13 @@ def _vector_distances(to_boxes: bool) -> Any:
             start = builder.mul(
                 builder.add(builder.mul(block, columns), loop.index), index(LANES << to_boxes)
             )
-            below = builder.fsub(builder.load(lanes(blocks, start), align=4), value)
+            cells = builder.load(lanes(blocks, start), align=4)
             if to_boxes:
                 highs = builder.load(lanes(blocks, builder.add(start, index(LANES))), align=4)
-                gap = pick(">", pick(">", below, builder.fsub(value, highs)), zeros)
-            else:
-                kind = ir.FunctionType(vector, [vector])
-                absolute = helpers.get_or_insert_function(builder.module, kind, f"llvm.fabs.v{LANES}f32")
-                gap = builder.call(absolute, [below])
+                # The gap to the nearest value in the box.
+                cells = pick("<", pick(">", value, cells), highs)
+            # In this order the cells need no register, and the sums keep theirs.
+            gap = builder.call(absolute, [builder.fsub(value, cells)])
             builder.store(builder.fadd(builder.load(total), pick("<", gap, cap)), total)
         builder.store(builder.load(total), lanes(out, at), align=4)
         near = builder.fcmp_ordered("<=", builder.load(total), _spread(builder, limit))
