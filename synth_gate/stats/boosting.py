@@ -38,9 +38,7 @@ def fit(features: Floats, categorical: Bools, target: Floats | Ints, classes: in
         fitted = _softmax(scores)[-len(scores) :] if classes else scores
         hessian = fitted * (1 - fitted) if classes else np.ones(scores.shape)
         for output, gradient in enumerate(fitted - wanted):
-            tree = builder.grow(gradient, hessian[output])
-            tree.add_to(scores[output], codes, LEARNING_RATE)
-            forest.append((output, tree))
+            forest.append((output, builder.grow(gradient, hessian[output], scores[output], LEARNING_RATE)))
     known = (seen if classes else seen[:0]).astype(np.int64)
     return _Forest(categorical, cuts, start, forest, classes, known, target.mean(), target.std())
 
@@ -100,8 +98,10 @@ def _softmax(scores: Floats) -> Floats:
     """Classes × rows. Two classes have one score, the log odds of the second."""
     if len(scores) == 1:
         scores = np.concatenate([np.zeros(scores.shape), scores])
-    odds = np.exp(scores - scores.max(axis=0))
-    return np.asarray(odds / odds.sum(axis=0))
+    odds = scores - scores.max(axis=0)
+    np.exp(odds, out=odds)
+    odds /= odds.sum(axis=0)
+    return np.asarray(odds)
 
 
 def _constant(target: Floats | Ints, classes: int) -> Predict:

@@ -48,14 +48,15 @@ class TreeBuilder:
         self._rows = np.tile(np.arange(codes.shape[1], dtype=np.uint32), (2, 1))
         self._sums = np.empty((NODES, int(widths.sum()), _PARTS))
 
-    def grow(self, gradient: Floats, hessian: Floats) -> RegressionTree:
+    def grow(self, gradient: Floats, hessian: Floats, scores: Floats, rate: float) -> RegressionTree:
+        """The tree is also added to the rows' `scores`, since growing it has sorted them into its leaves."""
         tree = RegressionTree(
             np.zeros(NODES, int), np.zeros((NODES, CODES), bool), np.zeros(NODES, int), np.zeros(NODES)
         )
         rows, spans = self._rows.copy(), np.zeros((NODES, 2), int)
         scratch = (np.zeros(NODES), np.zeros((2, CODES), int), np.zeros(CODES))
         given = (*self._data, gradient, hessian, self._sums, rows, spans, *scratch)
-        _grow(*given, tree.column, tree.right, tree.child, tree.value)
+        _grow(*given, tree.column, tree.right, tree.child, tree.value, rate, scores)
         return tree
 
 
@@ -95,6 +96,8 @@ def _grow(
     right: Bools,
     child: Ints,
     value: Floats,
+    rate: float,
+    scores: Floats,
 ) -> None:
     """`sums` holds gradient, hessian and rows per node and code. `rows[0]` has a run for each node."""
     spans[0, 1] = len(codes)
@@ -121,7 +124,7 @@ def _grow(
             if gains[node] > gains[parent]:
                 parent = node
         if count == NODES or gains[parent] <= 1e-9:
-            return
+            break
         start, stop, middle, moved = spans[parent, 0], spans[parent, 1], spans[parent, 0], 0
         sides, split = right[parent], np.uint64(column[parent])
         for row in rows[0, start:stop]:
@@ -140,6 +143,9 @@ def _grow(
             stop,
         )
         child[parent], gains[parent] = first, 0.0
+    for node in range(count):
+        for row in rows[0, spans[node, 0] : 0 if child[node] else spans[node, 1]]:
+            scores[row] += rate * value[node]
 
 
 @kernel
@@ -205,12 +211,18 @@ def _add(
     possible, allowed = np.empty(len(out), np.uint32), np.empty(CODES, np.uint32)
     for row in range(len(out)):
         possible[row] = below[0]
-    for node in range(NODES):
-        if child[node]:
-            for code in range(CODES):
-                allowed[code] = ~below[child[node] + 1 - right[node, code]]
-            own = codes[column[node]]
-            for row in range(len(out)):
-                possible[row] &= allowed[own[row]]
+    for feature in range(len(codes)):
+        splits = 0
+        for node in range(NODES):
+            if child[node] and column[node] == feature:
+                left, other = ~below[child[node]], ~below[child[node] + 1]
+                for code in range(CODES):
+                    allowed[code] = (left if right[node, code] else other) & (
+                        allowed[code] if splits else below[0]
+                    )
+                splits += 1
+        own = codes[feature]
+        for row in range(len(out) if splits else 0):
+            possible[row] &= allowed[own[row]]
     for row in range(len(out)):
         out[row] += worth[possible[row] % np.uint32(BIT_SLOTS)]

@@ -8,13 +8,11 @@ from synth_gate.stats.tree import TreeBuilder
 
 def test_one_tree_worked_by_hand():
     codes = np.repeat([[1, 2]], 10, axis=1).astype(np.uint8)
-    tree = TreeBuilder(codes, np.array([3]), np.array([False]), 5).grow(
-        np.repeat([3.0, -1.5], 10), np.ones(20)
-    )
-    scores = np.zeros(20)
-    tree.add_to(scores, codes, 0.5)
+    fitted, scores = np.zeros((2, 20))
+    builder = TreeBuilder(codes, np.array([3]), np.array([False]), 5)
+    builder.grow(np.repeat([3.0, -1.5], 10), np.ones(20), fitted, 0.5).add_to(scores, codes, 0.5)
     # A leaf's value is minus its gradient over its curvature plus 5.
-    assert scores.tolist() == [-1] * 10 + [0.5] * 10
+    assert scores.tolist() == fitted.tolist() == [-1] * 10 + [0.5] * 10
 
 
 def test_auc_counts_ties_half_as_mann_and_whitney_do():
