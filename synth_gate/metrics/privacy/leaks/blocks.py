@@ -99,9 +99,8 @@ def _search(cells: Cells) -> list[_Chosen]:
         counts = np.zeros((len(blocks), 2, 2))
 
         def count(number: int) -> int:
-            keys = _keys(hashes, rarities, np.array([traits.index(at) for at in blocks[number]]), len(real))
-            keys.sort()
-            return _count_sorted(keys, counts[number])
+            block = np.array([traits.index(at) for at in blocks[number]])
+            return _count_holders(hashes, rarities, block, len(real), counts[number])
 
         agreeing = np.array(list(map_columns(count, range(len(blocks)), hashes.shape[1])))
         counts[:, 0] += counts[:, 1]
@@ -173,37 +172,38 @@ def _one_row_each(table: Encoded) -> Encoded:
 
 
 @kernel
-def _keys(hashes: Hashes, rarities: Floats, block: Ints, real_rows: int) -> Hashes:
-    """A key per row. Its lowest bit says that the row is synthetic, and the next that it is rare."""
+def _count_holders(hashes: Hashes, rarities: Floats, block: Ints, real_rows: int, counts: Floats) -> int:
+    """The real pairs that agree on a block. The `real_rows` come first in `hashes` and `rarities`.
+
+    `counts` gets the items of two holders: common and rare × across and within the tables.
+    """
     keys, rarity = np.zeros(hashes.shape[1], np.uint64), np.zeros(hashes.shape[1], np.float32)
     for at in block:
         for row in range(len(keys)):
             keys[row] += hashes[at, row]
             rarity[row] += rarities[at, row]
-    # Cells are rare when nobody else would be expected to hold them all.
+    # Cells are rare when nobody else would be expected to hold them all. The lowest bit says so.
     rare = np.log(4 * real_rows)
     for row in range(len(keys)):
-        keys[row] = keys[row] << np.uint64(2) | np.uint64(2 * (rarity[row] > rare) + (row >= real_rows))
-    return keys
-
-
-@kernel
-def _count_sorted(keys: Hashes, counts: Floats) -> int:
-    """The real pairs that agree, among sorted `_keys`.
-
-    `counts` gets the items of two holders: common and rare × across and within the tables.
-    """
-    start = agreeing = 0
-    while start < len(keys):
-        end, synthetic = start, 0
-        while end < len(keys) and keys[end] >> np.uint64(1) == keys[start] >> np.uint64(1):
-            synthetic += int(keys[end] & np.uint64(1))
-            end += 1
-        real = end - start - synthetic
+        keys[row] = keys[row] << np.uint64(1) | np.uint64(rarity[row] > rare)
+    # A hash table of each item's first row, under which its real and its synthetic holders are counted.
+    bits = np.uint64(np.log2(len(keys)) + 3)
+    firsts, holders = np.zeros(1 << bits, np.uint32), np.zeros((2, len(keys)), np.uint32)
+    for row in range(len(keys)):
+        slot = keys[row] * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(64) - bits
+        while firsts[slot] and keys[firsts[slot] - np.uint32(1)] != keys[row]:
+            slot = (slot + np.uint64(1)) & np.uint64(len(firsts) - 1)
+        firsts[slot] = firsts[slot] or row + 1
+        holders[int(row >= real_rows), firsts[slot] - np.uint32(1)] += 1
+    agreeing = two = across = rare_two = rare_across = 0
+    for row in range(len(keys)):
+        real, is_rare = np.int64(holders[0, row]), np.int64(keys[row] & np.uint64(1))
+        is_two = np.int64(real + holders[1, row] == 2)
         agreeing += real * (real - 1) // 2
-        if end - start == 2:
-            counts[int(keys[start] >> np.uint64(1)) & 1, 0 if real == 1 else 1] += 1
-        start = end
+        two, rare_two = two + is_two, rare_two + (is_two & is_rare)
+        across, rare_across = across + (is_two & real), rare_across + (is_two & real & is_rare)
+    counts[1, 0], counts[1, 1] = rare_across, rare_two - rare_across
+    counts[0, 0], counts[0, 1] = across - rare_across, two - across - counts[1, 1]
     return agreeing
 
 
