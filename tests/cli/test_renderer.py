@@ -10,9 +10,8 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux fork
 SCRIPT = """
 import os
 from synth_gate.cli.renderer import renderer
-from functools import partial
-with renderer() as draw:
-    print(draw({drawing}) != os.getpid())
+with renderer(lambda: {drawing}) as draw:
+    print(draw("x")() != os.getpid())
 """
 
 
@@ -23,11 +22,12 @@ def drawn(drawing):
 
 
 def test_the_drawing_is_done_by_another_process():
-    assert drawn("os.getpid").stdout == "True\n"
+    assert drawn("lambda evaluation: os.getpid()").stdout == "True\n"
 
 
-def test_its_error_is_raised_once_in_the_caller():
-    assert drawn("partial(int, 'x')").stderr.count("ValueError") == 1
+@pytest.mark.parametrize("drawing", ["int", "int('while preparing')"])
+def test_its_error_is_raised_once_in_the_caller(drawing):
+    assert drawn(drawing).stderr.count("ValueError") == 1
 
 
 def test_the_report_knows_every_metric_of_its_own_sections():

@@ -10,7 +10,7 @@ from synth_gate.cli.report_options import add_report_options, add_verbose, annou
 from synth_gate.model.config import load_config
 from synth_gate.model.evaluation import Evaluation
 from synth_gate.release.output import OutputFolder
-from synth_gate.report.documents import render_documents
+from synth_gate.report.documents import prepare_documents
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +30,10 @@ def _judge(options: argparse.Namespace, baseline: Evaluation | None) -> Evaluati
     out = OutputFolder(options.out)
     out.begin(html=options.html, markdown=options.markdown, releasing=False)
     config = load_config(options.config)
-    with renderer() as draw, progress() as show:
+    prepare = partial(
+        prepare_documents, options.html, options.markdown, options.language, config.fallback_font
+    )
+    with renderer(prepare) as draw, progress() as show:
         from synth_gate.api import evaluate
 
         real, synthetic, control = narrowed(options, "real", "synthetic", "control")
@@ -44,20 +47,15 @@ def _judge(options: argparse.Namespace, baseline: Evaluation | None) -> Evaluati
             progress=show,
         )
         show("report")
-        drawing = partial(
-            render_documents,
-            evaluation,
-            html=options.html,
-            markdown=options.markdown,
-            language=options.language,
-            fallback_font=config.fallback_font,
-        )
-        written = out.write_verdict(draw(drawing))
+        documents = draw(evaluation)
 
-    import rich
+        import rich
 
-    from synth_gate.report.terminal import scorecard
+        from synth_gate.report.terminal import scorecard
 
-    rich.print(scorecard(evaluation, language=options.language, verbose=options.verbose))
+        card = scorecard(evaluation, language=options.language, verbose=options.verbose)
+        console = rich.get_console()
+        written = out.write_verdict(documents())
+    console.print(card)
     announce(written)
     return evaluation

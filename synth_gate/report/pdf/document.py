@@ -1,5 +1,6 @@
 """The report from its first page to its last."""
 
+from collections.abc import Callable
 from datetime import datetime
 
 from synth_gate.model.evaluation import Evaluation
@@ -23,8 +24,21 @@ from synth_gate.report.translation import translated
 
 def render_pdf(evaluation: Evaluation, *, language: str = "en", fallback_font: str | None = None) -> bytes:
     """`fallback_font` is a TrueType or OpenType file for the characters that DejaVu Sans lacks."""
+    return prepare_pdf(language, fallback_font)(evaluation)
+
+
+def prepare_pdf(language: str, fallback_font: str | None) -> Callable[[Evaluation], bytes]:
+    """Load the fonts and the language for one report, which the function that is returned draws."""
     with use_language(language):
-        return _pages(translated(evaluation), Sheet(fallback_font))
+        sheet = Sheet(fallback_font)
+        # Babel reads a language's data when it is first asked for a number or a list.
+        formats.listed([formats.count(0)])
+
+    def draw(evaluation: Evaluation) -> bytes:
+        with use_language(language):
+            return _pages(translated(evaluation), sheet)
+
+    return draw
 
 
 def _pages(evaluation: Evaluation, sheet: Sheet) -> bytes:

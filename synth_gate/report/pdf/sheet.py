@@ -2,8 +2,11 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from functools import cache
 
 from fpdf import FPDF
+from fpdf.drawing_primitives import Color, convert_to_device_color
+from fpdf.enums import RenderStyle
 
 from synth_gate.report import formats, wording
 from synth_gate.report.drawing import theme
@@ -18,6 +21,11 @@ RIGHT = LEFT + WIDTH
 FOOTER = 284.0
 
 SHIFTS: dict[Align, float] = {"left": 0, "centre": 0.5, "right": 1}
+
+
+@cache
+def _device(colour: Rgb) -> Color:
+    return convert_to_device_color(*colour)
 
 
 class Sheet(Canvas):
@@ -59,9 +67,10 @@ class Sheet(Canvas):
         runs = self.type.runs(text, style)
         width = sum(run_width for _, _, run_width in runs)
         x -= SHIFTS[align] * width
-        self._pdf.set_text_color(*style.colour)
+        self._pdf.set_text_color(_device(style.colour))
         for family, run, run_width in runs:
-            self._pdf.set_font(family, size=style.size)
+            if (self._pdf.font_family, self._pdf.font_size_pt) != (family, style.size):
+                self._pdf.set_font(family, size=style.size)
             self._pdf.text(x, y + 0.75 * style.leading, run)
             x += run_width
         return width
@@ -71,15 +80,15 @@ class Sheet(Canvas):
             self.text(end[0], end[1] - style.leading / 2, text, style, "right")
 
     def fill(self, box: Box, colour: Rgb, radius: float = 0) -> None:
-        self._pdf.set_fill_color(*colour)
-        self._pdf.rect(*box, style="F", round_corners=radius > 0, corner_radius=radius)
+        self._pdf.set_fill_color(_device(colour))
+        self._pdf.rect(*box, style=RenderStyle.F, round_corners=radius > 0, corner_radius=radius)
 
     def area(self, points: Sequence[Point], colour: Rgb) -> None:
-        self._pdf.set_fill_color(*colour)
-        self._pdf.polygon(points, style="F")
+        self._pdf.set_fill_color(_device(colour))
+        self._pdf.polygon(points, style=RenderStyle.F)
 
     def stroke(self, points: Sequence[Point], colour: Rgb, width: float = 0.15, dotted: bool = False) -> None:
-        self._pdf.set_draw_color(*colour)
+        self._pdf.set_draw_color(_device(colour))
         self._pdf.set_line_width(width)
         if dotted:
             self._pdf.set_dash_pattern(dash=width, gap=1.6 * width)

@@ -1,9 +1,11 @@
 """Fonts: which one draws a character, and in what order and form."""
 
 import unicodedata
+from functools import cache, partial
 from io import BytesIO
 from itertools import groupby
 from pathlib import Path
+from operator import itemgetter
 from typing import cast
 
 from fontTools.ttLib import TTFont  # type: ignore[import-untyped]
@@ -30,32 +32,30 @@ class Typeface(Ruler):
         for family, name in FILES.items():
             pdf.add_font(family, fname=FONTS / name)
         self._fonts = cast(dict[str, TTFFont], pdf.fonts)
-        self._glyphs: dict[tuple[str, bool], tuple[str, str, float]] = {}
+        self._glyphs = {bold: cache(partial(self._glyph, bold)) for bold in (False, True)}
         self.lacked_glyphs = False
 
     def runs(self, text: str, style: Style) -> list[tuple[str, str, float]]:
         """The font family, text and width of each stretch that one font draws, from left to right."""
-        glyphs = (self._glyph(character, style.bold) for character in _left_to_right(formats.visible(text)))
+        glyphs = map(self._glyphs[style.bold], _left_to_right(formats.visible(text)))
         runs = []
-        for family, run in groupby(glyphs, key=lambda glyph: glyph[0]):
+        for family, run in groupby(glyphs, key=itemgetter(0)):
             _, shown, advances = zip(*run, strict=True)
             runs.append((family, "".join(shown), sum(advances) * style.size))
         return runs
 
     def advances(self, text: str, style: Style) -> list[float]:
-        return [self._glyph(character, style.bold)[2] * style.size for character in text]
+        size = style.size
+        return [glyph[2] * size for glyph in map(self._glyphs[style.bold], text)]
 
-    def _glyph(self, character: str, bold: bool) -> tuple[str, str, float]:
+    def _glyph(self, bold: bool, character: str) -> tuple[str, str, float]:
         """The font family, what it draws, and the width of that at one point."""
-        if (character, bold) not in self._glyphs:
-            own = "bold" if bold else "regular"
-            families = (f for f in (own, "regular", "fallback") if f in self._fonts)
-            found = next((f for f in families if ord(character) in self._fonts[f].cmap), None)
-            family, shown = (found, character) if found else (own, formats.code(character))
-            self.lacked_glyphs |= found is None
-            advance = sum(self._fonts[family].cw[ord(c)] for c in shown) * MM_PER_POINT / 1000
-            self._glyphs[character, bold] = family, shown, advance
-        return self._glyphs[character, bold]
+        own = "bold" if bold else "regular"
+        families = (f for f in (own, "regular", "fallback") if f in self._fonts)
+        found = next((f for f in families if ord(character) in self._fonts[f].cmap), None)
+        family, shown = (found, character) if found else (own, formats.code(character))
+        self.lacked_glyphs |= found is None
+        return family, shown, sum(self._fonts[family].cw[ord(c)] for c in shown) * MM_PER_POINT / 1000
 
 
 def _left_to_right(text: str) -> str:
