@@ -3,10 +3,12 @@
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from threading import Lock
 from typing import Any, Generic, TypeVar
 
 import polars as pl
+from threadpoolctl import threadpool_limits
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -15,6 +17,25 @@ Value = TypeVar("Value")
 # On fewer rows, handing a column to another thread costs more than it saves.
 LONG_ROWS = 200_000
 _MOST_COLUMNS = 4
+_BLAS_LOCK, _BLAS_LIMIT = Lock(), ExitStack()
+_blas_users = 0
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Beside our own threads, those of BLAS only spin. The last block to end restores the user's setting."""
+    global _blas_users
+    with _BLAS_LOCK:
+        if not _blas_users:
+            _BLAS_LIMIT.enter_context(threadpool_limits(1, "blas"))
+        _blas_users += 1
+    try:
+        yield
+    finally:
+        with _BLAS_LOCK:
+            _blas_users -= 1
+            if not _blas_users:
+                _BLAS_LIMIT.close()
 
 
 def map_columns(work: Callable[[Item], Result], items: Iterable[Item], rows: int) -> Iterator[Result]:

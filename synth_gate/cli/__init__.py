@@ -22,7 +22,7 @@ def command() -> int:
     """The entry point of the process."""
     # Full collections walk the many long-lived objects of numba and Dagster, on import and at exit.
     gc.set_threshold(1_000_000, 50, 50)
-    # Beside the metrics' own threads, those of BLAS only spin. A user's generator may need them.
+    # The threads of BLAS spin from the moment that it is loaded. A user's generator may need them.
     if sys.argv[1:2] != ["run"]:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # polars then gets its memory in huge pages. Small ones take a third of the time on a long table.

@@ -10,6 +10,7 @@ import polars as pl
 from synth_gate.metrics import Group
 from synth_gate.metrics.comparisons import Comparisons
 from synth_gate.metrics.definition import DatasetResult, merge_datasets
+from synth_gate.threads import one_blas_thread
 
 # Work that runs together adds up its memory. Above the first number of cells only two parts run at once, and
 # above the second the parts of one group take turns, since the leak test and the attacks need most.
@@ -33,10 +34,11 @@ def measuring(groups: Iterable[Group], comparisons: Comparisons) -> Iterator[dic
         parts = group.parts(comparisons.tables) if cells <= SPLIT_GROUP_CELLS else [group.measure]
         return Started([pool.submit(part, comparisons) for part in parts])
 
-    try:
-        yield {group.name: start(group) for group in groups}
-    finally:
-        pool.shutdown(cancel_futures=True)
+    with one_blas_thread():
+        try:
+            yield {group.name: start(group) for group in groups}
+        finally:
+            pool.shutdown(cancel_futures=True)
 
 
 def _cells(comparisons: Comparisons) -> int:
