@@ -19,6 +19,7 @@ from synth_gate.stats.pvalues import excess_p_value
 # The chance that anything in the leak test fails fresh data, however many tables and columns it has.
 BUDGET = 0.005
 Unit = Literal["rows", "near rows", "blocks", "histories", "values", "identifiers"]
+UNIT_BUDGET = BUDGET / len(get_args(Unit))
 
 CUTS = 60
 # Where real rows are distinct by design, only the synthetic ones can estimate chance. They are more spread
@@ -36,7 +37,7 @@ POWER_MARGIN = 2.0
 def level(comparison: Comparison, statistics: int) -> float:
     """The significance level of each of a unit's `statistics` in one table."""
     tables = max(1, sum(not side.config.public for side in comparison.context.real_tables))
-    return BUDGET / len(get_args(Unit)) / tables / max(1, statistics)
+    return UNIT_BUDGET / tables / max(1, statistics)
 
 
 class Estimate(NamedTuple):

@@ -8,7 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from synth_gate.arrays import Bools, Floats, Ints, sorted_distinct
-from synth_gate.metrics.privacy.leaks.counts import SCREENING_LEVEL, Count, Estimate, MatchCounter, cuts_for
+from synth_gate.metrics.privacy.leaks.counts import (
+    SCREENING_LEVEL,
+    UNIT_BUDGET,
+    Count,
+    Estimate,
+    MatchCounter,
+    cuts_for,
+)
 from synth_gate.metrics.privacy.leaks.matches import Pairs
 from synth_gate.space.encoding import NULL_POINT
 from synth_gate.space.neighbours import AT_HOME, REACHES, Found, Index
@@ -92,11 +99,7 @@ class NearSearch:
             real = Estimate(counter.of(own.scores[score], 1.0, own.people, size), 1 / (2 * size))
             # Until it is searched, the synthetic table is taken to agree with the real one.
             count = Count(cuts, counter.hits, real, Estimate(real.hits, exposure), gain=counter.gain)
-            lowered = real._replace(hits=0.75 * real.hits)
-            if (
-                replace(count, real=lowered, synthetic=lowered._replace(exposure=exposure)).p_value
-                <= SCREENING_LEVEL
-            ):
+            if _may_be_significant(count):
                 ways = (way.where(asked[way.queries]) for way in self._decoys)
                 by_decoys = np.max([counter.of(way.scores[score], 1.0, way.people) for way in ways], axis=0)
                 count = replace(
@@ -146,6 +149,16 @@ class NearSearch:
             matches = _matches(real, points, found)
             ways.append(matches.where(agrees[matches.queries]))
         return ways
+
+
+def _may_be_significant(count: Count) -> bool:
+    """Whether the two further searches could matter. At the least, they would find no match by chance."""
+    lowered = 0.75 * count.real.hits
+    real, synthetic = (side._replace(hits=lowered) for side in (count.real, count.synthetic))
+    return (
+        replace(count, real=real, synthetic=synthetic).p_value <= SCREENING_LEVEL
+        and replace(count, synthetic=synthetic._replace(hits=0 * lowered)).p_value < UNIT_BUDGET / SCORES
+    )
 
 
 def _with_columns_shuffled(points: Floats, rng: np.random.Generator) -> Floats:
