@@ -12,12 +12,22 @@ _FEW = 32
 
 
 def ks_distance(first: Floats, second: Floats) -> float:
-    """The Kolmogorov-Smirnov statistic: max |F(x) - G(x)| over two empirical distribution functions."""
-    values, counts = np.unique(first, return_counts=True)
-    second, upto = np.sort(second), counts.cumsum()
-    # The difference is largest at, or just before, a step of the first function.
-    at, before = (np.searchsorted(second, values, side) / len(second) for side in ("right", "left"))
-    return float(max((upto / len(first) - at).max(), (before - (upto - counts) / len(first)).max()))
+    """The Kolmogorov-Smirnov statistic: max |F(x) - G(x)| over two samples without NaN."""
+    return _largest_gap(np.sort(first.astype(np.float64)), np.sort(second.astype(np.float64)))
+
+
+@kernel
+def _largest_gap(first: Floats, second: Floats) -> float:
+    """Walk up two sorted samples, and compare their shares after each distinct value."""
+    ours = theirs = largest = 0
+    while ours < len(first) and theirs < len(second):
+        value = min(first[ours], second[theirs])
+        while ours < len(first) and first[ours] <= value:
+            ours += 1
+        while theirs < len(second) and second[theirs] <= value:
+            theirs += 1
+        largest = max(largest, abs(ours * len(second) - theirs * len(first)))
+    return largest / (len(first) * len(second))
 
 
 def usual_ks(first: float, second: float) -> float:

@@ -25,7 +25,7 @@ from synth_gate.stats.pvalues import fisher_p_value
 from synth_gate.tables.rules.learning import Learned, is_ignored, learn, read_rows, rows_of
 from synth_gate.tables.rules.related import RelatedRule
 from synth_gate.tables.rules.related_learning import learn_related
-from synth_gate.tables.rules.rule import Rule, RuleSample
+from synth_gate.tables.rules.rule import Rule, RuleSample, flagged
 
 SCALE = lower(excellent=0.005, good=0.01, fair=0.05, poor=0.15, critical=0.5)
 
@@ -195,7 +195,7 @@ def _learn(comparison: Comparison) -> tuple[RuleSample, Learned]:
 
 
 def _any(broken: Sequence[pl.Series]) -> pl.Series:
-    return reduce(or_, (one.fill_null(False) for one in broken))
+    return pl.Series(reduce(or_, map(flagged, broken)))
 
 
 def _counted(broken: Sequence[pl.Series], by_chance: float = 0.0) -> Violations:

@@ -176,7 +176,9 @@ class Outcomes:
                 rows = matrix[members[start : start + 2**24 // TOP**2]]
                 sums[cell] += np.ones(len(rows), np.float32) @ rows
                 squares[cell] += np.einsum("ij,ij->j", rows, rows)
-                products[cell] += (rows[:, :count].T @ rows)[first, second]
+                features, predictions = rows[:, :count], rows[:, count:]
+                products[cell, :count] += np.einsum("ij,ij->j", features, predictions)
+                products[cell, count:] += (features.T @ features)[first[count:], second[count:]]
         held = add_up(sizes.astype(np.float64))
         means, squares, products = (
             add_up(part) / held.clip(min=1)[:, None] for part in (sums, squares, products)

@@ -4,8 +4,8 @@ import unicodedata
 from functools import cache, partial
 from io import BytesIO
 from itertools import groupby
-from pathlib import Path
 from operator import itemgetter
+from pathlib import Path
 from typing import cast
 
 from fontTools.ttLib import TTFont  # type: ignore[import-untyped]

@@ -116,6 +116,8 @@ def _folded(text: pl.Series) -> pl.Series:
 
 def _as_amount(text: pl.Series, decimal_comma: bool = False) -> pl.Series:
     """0,99 and $0.99 are 0.99. Long codes are left alone, since a float would merge them."""
+    if not text.str.contains(r"\d").any():
+        return text.clear(len(text))
     return apply(as_numbers(text, decimal_comma), pl.when(CELL.abs() < 2**53).then(CELL))
 
 

@@ -97,7 +97,8 @@ def _formatted(text: pl.Series, decimal_comma: bool) -> pl.Series:
     # Among decimal commas, 2.5 is still clear. Among points, 2,5 may as well be a list.
     plain = by_comma.otherwise(by_point) if decimal_comma else by_point
     numbers = apply(bare, plain.cast(pl.Float64, strict=False))
-    return numbers.fill_null(_seconds(bare)) if numbers.has_nulls() else numbers
+    timed = numbers.has_nulls() and bare.str.contains(r"^-?P[\dT]|\d:\d|\d\.\d\d\.\d").any()
+    return numbers.fill_null(_seconds(bare)) if timed else numbers
 
 
 def _seconds(text: pl.Series) -> pl.Series:

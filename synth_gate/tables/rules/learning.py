@@ -22,7 +22,16 @@ from synth_gate.tables.rules.gaps import learn_gaps
 from synth_gate.tables.rules.nulls import learn_nulls, learn_nulls_by_label
 from synth_gate.tables.rules.pairs import learn_lookups, learn_pairs
 from synth_gate.tables.rules.ranges import learn_ranges, learn_ranges_by_label
-from synth_gate.tables.rules.rule import CONTRAST, DIRT, Learner, Rule, RuleSample, as_floats, positions
+from synth_gate.tables.rules.rule import (
+    CONTRAST,
+    DIRT,
+    Learner,
+    Rule,
+    RuleSample,
+    as_floats,
+    flagged,
+    positions,
+)
 
 COLUMN_LEARNERS: list[Learner] = [learn_cells, learn_ranges]
 # A rule is dropped if earlier ones imply it, so the more telling kinds come first.
@@ -71,9 +80,10 @@ def read_rows(
     """The columns that rules are learned on, in some `rows` of a table: by default those of `draw_rows`."""
     kinds = {c.name: c.kind for c in columns if c.kind in (*MEASURED, "key") and c.name not in table.missing}
     rows = draw_rows(table.height, len(kinds)) if rows is None else rows
-    cells = [table.column(name, coded=True).gather(rows) for name in kinds]
+    at = pl.Series(rows, dtype=pl.UInt32)
+    cells = [table.column(name, coded=True).gather(at) for name in kinds]
     cells = [one.cast(pl.String) if one.dtype == pl.Enum else one for one in cells]
-    cells += [pl.Series(unreadable(name), np.isin(rows, at)) for name, at in table.misfit_rows.items()]
+    cells += [pl.Series(unreadable(name), np.isin(rows, own)) for name, own in table.misfit_rows.items()]
     cells.append(pl.Series(ROW, rows, pl.Float64))
     return RuleSample(pl.DataFrame(cells), kinds, rows if people is None else people[rows])
 
@@ -121,7 +131,7 @@ def _holds(rule: Rule, confirming: RuleSample) -> float | None:
     broken = rule.broken(confirming.frame)
     if not broken.any():
         return 0.0 if broken.count() else None
-    per_person = np.bincount(confirming.people[_flags(broken)])
+    per_person = np.bincount(confirming.people[flagged(broken)])
     share = float(np.sort(per_person)[:-2].sum()) / broken.count()
     return share if share <= 2 * DIRT and per_person.sum() < broken.count() / 5 else None
 
@@ -143,15 +153,11 @@ def _telling(proposed: Iterable[Rule], confirming: RuleSample) -> Iterator[Rule]
         group = set(rule.columns).union(*(linked.get(name, ()) for name in rule.columns))
         if len(decoys) > 1:
             rows = max(1, *(one.count() for one in decoys.values()))
-            new = max((_flags(one) & ~caught.get(name, np.False_)).sum() for name, one in decoys.items())
+            new = max((flagged(one) & ~caught.get(name, np.False_)).sum() for name, one in decoys.items())
             every = max(one.sum() for one in decoys.values())
             implied = group == linked.get(rule.columns[0]) and new < max(DIRT * rows, every / 10)
             if implied or every < rows * max(DIRT, share * CONTRAST / 2):
                 continue
-        caught |= {name: _flags(one) | caught.get(name, False) for name, one in decoys.items()}
+        caught |= {name: flagged(one) | caught.get(name, False) for name, one in decoys.items()}
         linked |= dict.fromkeys(group, group)
         yield rule
-
-
-def _flags(broken: pl.Series) -> Bools:
-    return broken.fill_null(False).to_numpy()

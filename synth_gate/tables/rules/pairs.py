@@ -130,7 +130,10 @@ class Pairs(Rule):
 
 
 def _filled(frame: pl.DataFrame, columns: tuple[str, ...]) -> Bools:
-    return (frame[columns[0]].is_not_null() & frame[columns[1]].is_not_null()).to_numpy()
+    filled = np.ones(frame.height, np.bool_)
+    for cells in map(frame.get_column, columns):
+        filled &= cells.is_not_null().to_numpy() if cells.has_nulls() else True
+    return filled
 
 
 class _Table(NamedTuple):

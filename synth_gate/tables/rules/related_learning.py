@@ -16,7 +16,7 @@ from synth_gate.tables.people.duplicates import original_rows
 from synth_gate.tables.rules import related
 from synth_gate.tables.rules.context import Aggregate, Context, Path
 from synth_gate.tables.rules.related import Earlier, Family, Inherited, RelatedRule, Term, Total, numbers
-from synth_gate.tables.rules.rule import CONTRAST, DIRT
+from synth_gate.tables.rules.rule import CONTRAST, DIRT, flagged
 from synth_gate.tables.rules.sql_names import child_name, parent_name
 
 AnyTerm = TypeVar("AnyTerm", bound=Term)
@@ -338,7 +338,7 @@ class _Search:
         return is_telling and self._is_kept(broken)
 
     def _count_people(self, rows: pl.Series) -> int:
-        return int(np.count_nonzero(np.bincount(self.people[rows.fill_null(False).to_numpy()])))
+        return int(np.count_nonzero(np.bincount(self.people[flagged(rows)])))
 
     def _agreeing(
         self, names: Sequence[str], terms: Iterable[AnyTerm], rounded: bool = False
@@ -346,7 +346,7 @@ class _Search:
         """The columns and terms that are equal in most rows that have both, each column's best first."""
         if not names or not (terms := list(islice(terms, MOST_PAIRED))):
             return
-        rows = self._probe(np.arange(self.context.table.height))
+        rows = pl.Series(self._probe(np.arange(self.context.table.height)), dtype=pl.UInt32)
         read = [term.read(self.context).gather(rows) for term in terms]
         others, dates = (
             np.stack([_comparable(one) for one in read]),
@@ -405,8 +405,8 @@ class _Search:
 
 def _comparable(cells: pl.Series) -> Floats:
     """Equal cells as equal floats, with NaN for null."""
-    values = numbers(cells).to_physical().cast(pl.Float64)
-    if cells.dtype == pl.String:
+    values = numbers(cells).cast(pl.Float64)
+    if cells.dtype == pl.String and values.null_count() > cells.null_count():
         values = values.fill_null((cells.hash() // 2**12).cast(pl.Float64).set(cells.is_null(), None))
     return values.to_numpy()
 

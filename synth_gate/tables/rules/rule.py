@@ -131,7 +131,9 @@ def quoted(column: str) -> str:
 
 def as_floats(cells: pl.Series) -> Floats:
     """Numbers as they are and dates as days since 1970, with NaN for null."""
-    values = cells.to_physical().to_numpy().astype(np.float64).clip(-1e100, 1e100)
+    # Even where it changes nothing, `to_physical` costs more than the rest.
+    physical = cells if cells.dtype.is_numeric() else cells.to_physical()
+    values = physical.to_numpy().astype(np.float64).clip(-1e100, 1e100)
     return values / MICROSECONDS_PER_DAY if cells.dtype == pl.Datetime else values
 
 
@@ -146,6 +148,11 @@ def positions(cells: pl.Series, values: pl.Series) -> Ints:
 def where(applies: Bools, broken: Bools) -> pl.Series:
     """What `Rule.broken` returns."""
     return pl.Series(broken) if applies.all() else pl.Series(broken).set(pl.Series(~applies), None)
+
+
+def flagged(broken: pl.Series) -> Bools:
+    """The rows for which `Rule.broken` says true."""
+    return (broken.fill_null(False) if broken.has_nulls() else broken).to_numpy()
 
 
 def literals(values: pl.Series) -> list[str]:

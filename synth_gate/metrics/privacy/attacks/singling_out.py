@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from synth_gate.arrays import Hashes, Ints, hash_rows, locate
+from synth_gate.arrays import Hashes, Ints, hash_rows, locate, run_starts
 from synth_gate.metrics.definition import Definition, GroupResult
 from synth_gate.metrics.privacy.attacks.exposure import most_exposed, risk_of_hits
 from synth_gate.metrics.privacy.attacks.risk import EXPOSED, RISK_SCALE, TOO_WEAK, recorded, shared_tests
@@ -181,6 +181,7 @@ def find_unique_keys(keys: Hashes, people: Ints) -> UniqueKeys:
     """`people` are numbered from 0 without gaps."""
     if people.max() + 1 < len(people):
         keys, people = (cells.to_numpy() for cells in pl.DataFrame({"key": keys, "person": people}).unique())
-    alone = np.flatnonzero(pl.Series(keys).is_unique().to_numpy())
-    alone = alone[np.argsort(keys[alone])]
+    order = np.argsort(keys)
+    starts = run_starts(keys[order])
+    alone = order[starts & np.append(starts[1:], True)]
     return UniqueKeys(keys[alone], people[alone])
