@@ -158,7 +158,7 @@ def measure_published(data: Path) -> pl.DataFrame:
     for dataset, generator in published.select("dataset", "synthesizer").rows():
         files = (data / dataset / f"{name}.csv.gz" for name in ("training", generator, "holdout"))
         comparison = compare(*files, target=TARGETS[dataset])
-        metrics = with_weights(quality.measure(comparison).metrics)
+        metrics = with_weights([metric for step in quality.STEPS for metric in step(comparison).metrics])
         values = {metric.key: metric.value for metric in metrics}
         rows.append(
             {

@@ -1,3 +1,4 @@
+import numpy  # noqa: F401 - loads BLAS
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from synth_gate.threads import one_blas_thread

@@ -1,6 +1,6 @@
 """Measure several metric groups side by side."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -25,7 +25,7 @@ class Started(NamedTuple):
 
 
 @contextmanager
-def measuring(groups: Iterable[Group], comparisons: Comparisons) -> Iterator[dict[str, Started]]:
+def measuring(groups: Sequence[Group], comparisons: Comparisons) -> Iterator[dict[str, Started]]:
     """The groups at work, by name. What has not begun when the block ends is cancelled."""
     cells, threads = _cells(comparisons), pl.thread_pool_size()
     pool = ThreadPoolExecutor(threads if cells <= MANY_THREADS_CELLS else min(threads, 2))
@@ -36,7 +36,9 @@ def measuring(groups: Iterable[Group], comparisons: Comparisons) -> Iterator[dic
 
     with one_blas_thread():
         try:
-            yield {group.name: start(group) for group in groups}
+            # Many short steps go last, where they fill the time in which a long one finishes.
+            started = {group.name: start(group) for group in sorted(groups, key=lambda g: len(g.steps) > 1)}
+            yield {group.name: started[group.name] for group in groups}
         finally:
             pool.shutdown(cancel_futures=True)
 

@@ -1,6 +1,6 @@
 """The metric groups. The CLI, the API and the Dagster assets all run this one list."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -16,12 +16,12 @@ PerTable = Callable[[Comparison], GroupResult]
 
 @dataclass(frozen=True)
 class Group:
-    """`full` measures an ordinary table, `reduced` a small, public or columnless one, `across` them all."""
+    """`steps` measure an ordinary table, `reduced` a small, public or columnless one, `across` them all."""
 
     name: str
     description: str
     definitions: list[Definition]
-    full: PerTable | None = None
+    steps: Sequence[PerTable] = ()
     reduced: PerTable | None = None
     across: Callable[[Comparisons], DatasetResult] | None = None
 
@@ -30,12 +30,14 @@ class Group:
 
     def parts(self, tables: Iterable[str]) -> list[Callable[[Comparisons], DatasetResult]]:
         """The work across the tables and that on each. None needs another's result."""
-        each = [partial(self._measure_table, name) for name in tables if self.full]
+        each = [partial(self._measure_table, name, step) for name in tables for step in self.steps]
         return [self.across, *each] if self.across else [*each]
 
-    def _measure_table(self, name: str, comparisons: Comparisons) -> DatasetResult:
+    def _measure_table(self, name: str, step: PerTable, comparisons: Comparisons) -> DatasetResult:
         comparison = comparisons.tables[name]
-        measure = self.reduced if reduced.applies(comparison) else self.full
+        measure: PerTable | None = step
+        if reduced.applies(comparison):
+            measure = self.reduced if step is self.steps[0] else None
         return DatasetResult({name: measure(comparison) if measure else GroupResult()})
 
 
@@ -44,19 +46,19 @@ GROUPS = [
         "privacy",
         "Copies, distances, attacks and replayed values.",
         privacy.METRICS,
-        privacy.measure,
+        [privacy.measure],
         across=leaks.measure,
     ),
-    Group("text", "Free text, and sensitive values that leak.", text.METRICS, text.measure, reduced.text),
+    Group("text", "Free text, and sensitive values that leak.", text.METRICS, [text.measure], reduced.text),
     Group(
         "quality",
         "Column shapes, relationships and declared rules.",
         quality.METRICS,
-        quality.measure,
+        quality.STEPS,
         reduced.quality,
         constraints.measure,
     ),
-    Group("dates", "Rows per week and month, for each date column.", dates.METRICS, dates.measure),
+    Group("dates", "Rows per week and month, for each date column.", dates.METRICS, [dates.measure]),
     Group(
         "sequences",
         "Order, gaps and lengths of a person's rows or a time series.",
@@ -64,7 +66,10 @@ GROUPS = [
         across=sequences.measure,
     ),
     Group(
-        "utility", "A model trained on synthetic rows, tested on real ones.", utility.METRICS, utility.measure
+        "utility",
+        "A model trained on synthetic rows, tested on real ones.",
+        utility.METRICS,
+        [utility.measure],
     ),
     Group(
         "referential",

@@ -1,5 +1,8 @@
 """Quality: does the synthetic table have the real one's distributions?"""
 
+from collections.abc import Callable
+from types import ModuleType
+
 from synth_gate.metrics.comparison import Comparison
 from synth_gate.metrics.definition import GroupResult, merge
 from synth_gate.metrics.quality import (
@@ -42,20 +45,14 @@ METRICS = [
 ]
 
 
-def measure(comparison: Comparison) -> GroupResult:
-    parts = (
-        conformance,
-        size,
-        shapes,
-        domains,
-        impossible_rows,
-        relationships,
-        subgroups,
-        totals,
-        accuracy,
-        associations,
-        variety,
-        coverage,
-        pmse,
-    )
-    return merge(part.measure(comparison) for part in parts)
+def _step(*parts: ModuleType) -> Callable[[Comparison], GroupResult]:
+    return lambda comparison: merge(part.measure(comparison) for part in parts)
+
+
+# Steps can run side by side. Parts that share much work are in one step, so that no thread waits for another.
+STEPS = (
+    _step(conformance, size, shapes, domains, impossible_rows),
+    _step(relationships, subgroups, totals),
+    _step(accuracy, associations),
+    _step(variety, coverage, pmse),
+)
