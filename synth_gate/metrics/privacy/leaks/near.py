@@ -23,6 +23,8 @@ from synth_gate.space.neighbours import AT_HOME, REACHES, Found, Index
 # A point matches its nearest real one when that is at most this fraction as far as the second nearest.
 RATIO = 0.5
 SCORES = 3
+# The scores of a search share their budget, so no count is tested at a higher level.
+LARGEST_LEVEL = UNIT_BUDGET / SCORES
 # Cell comparisons that one search may spend before it narrows its reach.
 CELLS = 7e9
 MOST_PARTS = 10
@@ -100,15 +102,14 @@ class NearSearch:
             # Until it is searched, the synthetic table is taken to agree with the real one.
             count = Count(cuts, counter.hits, real, Estimate(real.hits, exposure), gain=counter.gain)
             if _may_be_significant(count):
+                among = self._matches_among_synthetic(counter, score, 1 / (2 * exposure))
+                count = replace(count, synthetic=Estimate(among, exposure))
+            # Decoys can only raise the estimate of chance.
+            if count.p_value < LARGEST_LEVEL:
                 ways = (way.where(asked[way.queries]) for way in self._decoys)
                 by_decoys = np.max([counter.of(way.scores[score], 1.0, way.people) for way in ways], axis=0)
                 count = replace(
-                    count,
-                    synthetic=Estimate(
-                        self._matches_among_synthetic(counter, score, 1 / (2 * exposure)), exposure
-                    ),
-                    decoys=Estimate(by_decoys, 1),
-                    pairs=partial(self._pairs, found, score),
+                    count, decoys=Estimate(by_decoys, 1), pairs=partial(self._pairs, found, score)
                 )
             yield count
 
@@ -152,12 +153,12 @@ class NearSearch:
 
 
 def _may_be_significant(count: Count) -> bool:
-    """Whether the two further searches could matter. At the least, they would find no match by chance."""
+    """Whether a search among the synthetic points could matter. At the least, it would find no match."""
     lowered = 0.75 * count.real.hits
     real, synthetic = (side._replace(hits=lowered) for side in (count.real, count.synthetic))
     return (
         replace(count, real=real, synthetic=synthetic).p_value <= SCREENING_LEVEL
-        and replace(count, synthetic=synthetic._replace(hits=0 * lowered)).p_value < UNIT_BUDGET / SCORES
+        and replace(count, synthetic=synthetic._replace(hits=0 * lowered)).p_value < LARGEST_LEVEL
     )
 
 
