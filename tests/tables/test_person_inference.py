@@ -160,6 +160,14 @@ def test_a_parent_of_things_is_no_person():
     assert described(tables, "sales", relationships=[item])[:2] == ((), 400)
 
 
+@pytest.mark.parametrize(
+    ("header", "person"), [("patient_id", ("patient_id",)), ("id", ("id",)), ("order_id", ())]
+)
+def test_a_table_that_is_named_for_things_can_still_hold_the_rows_of_people(header, person):
+    tables = {"tests": visits(**{header: code}), "wards": visits()}
+    assert described(tables, "tests")[0] == person
+
+
 @pytest.mark.parametrize("copies", [[2], [6], [1, 2, 3, 4], [2] * 199 + [1], [1] * 199 + [2]])
 @pytest.mark.parametrize("each", [1, 4])
 def test_duplicated_rows_change_no_kind_and_no_person(copies, each):

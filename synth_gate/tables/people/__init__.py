@@ -168,12 +168,7 @@ def group_tables(
         person, subject = config.tables[name].person_columns, table_subject(name)
         claims = _claims(parents, person, keys)
         owner = max(claims, key=claims.__getitem__, default=None)
-        if (
-            person is None
-            and name in tables
-            and not config.tables[name].public
-            and (subject != "thing" or len(order) == 1)
-        ):
+        if person is None and name in tables and not config.tables[name].public:
             # Only a person's own id outweighs a parent, and nothing outweighs a parent of people.
             linked, named = claims[owner][:2] if owner else (False, False)
             if not (linked and named):
@@ -181,7 +176,9 @@ def group_tables(
                     c: _refers_to(link, parents, claims, config) for link in links for c in link.columns
                 }
                 found = find_person(tables[name], columns[name], foreign)
-                if found and (not linked or found.subject == "person"):
+                # A table's name says what a row is, such as a test, and not whose it is.
+                of_things = subject == "thing" and len(order) > 1
+                if found and (found.subject == "person" or not (linked or of_things)):
                     person, subject = found.columns, found.subject
                     owner = next((link for link in parents if link.columns == person), None)
         if owner:
