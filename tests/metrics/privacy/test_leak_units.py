@@ -7,7 +7,7 @@ from factories.privacy import copied, failed, leak_test
 from factories.tables import comparisons, jittered, mixed_in, people
 from faker import Faker
 
-from synth_gate import InputError, evaluate
+from synth_gate import InputError, evaluate, explain
 from synth_gate.metrics import text
 from synth_gate.metrics.privacy.leaks.cells import is_evenly_spread
 from synth_gate.metrics.privacy.leaks.counts import MatchCounter
@@ -168,6 +168,37 @@ def test_two_percent_of_histories_fail_alone_and_under_a_parent_table():
 
     for form, config in ((pl.DataFrame.clone, None), (with_parent, {"relationships": [link]})):
         assert [copied(form(real), form(side), config).value for side in (fresh, leaky)] == [0, 0.02]
+
+
+def households(seed):
+    """Patients live in fours, and their many readings lie so close that no single one stands out."""
+    rng, ids = np.random.default_rng(seed), 10_000 * seed + np.arange(400)
+    level, start = rng.normal(100, 20, (2, 400)).repeat(20, axis=1)
+    return {
+        "patients": pl.DataFrame({"id": ids, "household_id": ids // 4, "age": rng.integers(20, 90, 400)}),
+        "readings": pl.DataFrame(
+            {
+                "id": ids.repeat(20),
+                "days": (30 * start + rng.normal(0, 300, 8000)).round(),
+                "value": (level + rng.normal(0, 10, 8000)).round(),
+            }
+        ),
+    }
+
+
+def test_noisy_children_are_found_under_fresh_parents_who_live_with_other_people():
+    real, fresh, rng = households(1), households(2), np.random.default_rng(0)
+    noisy = real["readings"].with_columns(
+        id=pl.Series(20_000 + rng.permutation(400).repeat(20)),
+        days=pl.col("days") + pl.Series(rng.integers(-8, 9, 8000)),
+        value=pl.col("value") + pl.Series(rng.integers(-1, 2, 8000)),
+    )
+    link = {"child": "readings", "columns": "id", "parent": "patients", "references": "id"}
+    config = {"tables": {"patients": {"person": "household_id"}}, "relationships": [link]}
+    assert copied(real, fresh, config).value == 0
+    assert copied(real, fresh | {"readings": noisy}, config).detail["people_copied"]["histories"] > 50
+    listed = explain(real, fresh | {"readings": noisy}, config=config).filter(table="readings")
+    assert listed["row"].n_unique() > 7000
 
 
 def test_runs_of_events_inside_fresh_people_are_found():

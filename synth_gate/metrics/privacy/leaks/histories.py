@@ -47,9 +47,11 @@ class _Events:
     """One table on the real and the synthetic side: each person's distinct rows, in order.
 
     In pairs, the synthetic rows of several tables are numbered on end, and this table's from `offset`.
+    With `by_parent`, each row of the parent table, such as an account, stands in for a person, and `holders`
+    has the true person of each.
     """
 
-    def __init__(self, comparisons: Comparisons, name: str, offset: int) -> None:
+    def __init__(self, comparisons: Comparisons, name: str, offset: int, by_parent: bool = False) -> None:
         comparison = self._comparison = comparisons.tables[name]
         self._offset, self._positions = offset, list[Ints]()
         axes = [axis for axis in comparison.axes if axis.varies][:MOST_COLUMNS]
@@ -58,8 +60,12 @@ class _Events:
         )
         columns = list(coded)
         self.people: list[Ints] = []
+        self.holders: list[Ints] = []
         for side, known in zip(SIDES, (comparisons.real.people, comparisons.synthetic.people), strict=True):
             people = known.of(name)
+            if by_parent:
+                people = comparison.row_contexts[side].histories.people.to_numpy().astype(np.int64)
+                self.holders.append(known.of(name)[np.unique(people, return_index=True)[1]])
             order = np.argsort(people * (len(people) + 1) + known.steps(name))
             # A row that a join or a retry has repeated is one event.
             order = order[first_distinct(_hashes(columns, side, len(people))[order], people[order])]
@@ -67,7 +73,7 @@ class _Events:
             self._positions.append(order.astype(np.uint32))
             for column in columns:
                 column.codes[side] = column.codes[side][order]
-        self.columns, self._synthetic_people = columns, comparisons.synthetic.people.of(name)
+        self.columns, self._synthetic_people = columns, people
         self.starts = [np.flatnonzero(np.diff(people, prepend=-1)) for people in self.people]
         same = np.diff(self.people[0]) == 0
         self.changing = [c for c in columns if ((np.diff(c.codes[0]) != 0) & same).sum() > 0.05 * same.sum()]
@@ -165,8 +171,10 @@ class _Histories:
         is_new = ~is_in(hash_rows(synthetic.T), hash_rows(real.T))
         new, rows_of = synthetic[is_new], partial(_rows_of_people, self.tables, [whose[0], whose[1][is_new]])
         if min(len(real), len(new)) >= 3:
-            index = Index(real)
-            search = NearSearch(index, SearchPlan.of(index, None, len(new)), new, None, rng)
+            known = self.tables[0].holders
+            ours, theirs = (known[0][whose[0]], known[1][whose[1][is_new]]) if known else (None, None)
+            index = Index(real, ours)
+            search = NearSearch(index, SearchPlan.of(index, None, len(new)), new, theirs, rng)
             counts = search.counts(np.ones(len(new), np.bool_), len(synthetic) / len(real))
             yield from (count.renumbered(rows_of) for count in counts)
 
@@ -221,7 +229,8 @@ def measure(
     probes = slice(None, None, len(whole.scores[0]) // PROBES + 1)
     counts = whole.counts(whole.scores[0][probes])
     others = [(count, part.columns) for part in histories.parts() for count in part.counts()]
-    others += [(count, ()) for count in histories.near(comparison.rng("histories"))]
+    for unit in (histories, *_families(comparisons, starts, sampled)):
+        others += [(count, ()) for count in unit.near(comparison.rng("histories"))]
     # Half of the budget goes to whole histories, the likeliest copy.
     first, each = level(comparison, 2 * len(counts)), level(comparison, 2 * max(len(others), SCORES))
     results = [Result.of("histories", count, first) for count in counts]
@@ -232,6 +241,15 @@ def measure(
         np.where(met, -np.inf, whole.scores[0][probes]), first, histories.everyone
     )
     return results, visible * histories.everyone / len(histories.people[0])
+
+
+def _families(comparisons: Comparisons, starts: dict[str, int], sampled: bool) -> Iterator[_Histories]:
+    """Each child table alone. A generator can copy a parent's children, and give them to anyone."""
+    for name, start in starts.items():
+        if comparisons.real.people.groupings[name].owner and comparisons.tables[name].axes:
+            families = _Histories([_Events(comparisons, name, start, by_parent=True)], sampled)
+            if all(map(len, families.people)):
+                yield families
 
 
 def _coded(comparison: Comparison, axis: Axis, number: int) -> _CodedColumn:
