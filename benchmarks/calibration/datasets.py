@@ -1,5 +1,6 @@
 """The tables that the gate is calibrated on: public ones in a data folder, and generated shapes."""
 
+import json
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -7,12 +8,13 @@ from typing import Any, NamedTuple
 from benchmarks.calibration.shapes import customers, duplicated, generated, unrelated, visits
 
 ROWS, ALL_ROWS = 10_000, 1_000_000
-FLAT, LONG, DUPLICATED, FEW_PEOPLE, MANY_TABLES = (
+FLAT, LONG, DUPLICATED, FEW_PEOPLE, MANY_TABLES, RELATED = (
     "flat",
     "long-format",
     "duplicated",
     "few people",
     "40 tables",
+    "related tables",
 )
 
 
@@ -74,7 +76,7 @@ CHINOOK_PUBLIC = ("Album", "Artist", "Employee", "Genre", "MediaType", "Playlist
 
 
 def datasets(folder: Path) -> Iterator[Dataset]:
-    """The public sets that `folder` has, and any table that lies in it or in its folder `long`."""
+    """The public sets that `folder` has, and any others in it or in its folders `long` and `databases`."""
     for name, (file, config) in FILES.items():
         if (folder / file).exists():
             yield Dataset(name, (folder / file).resolve, config, family=LONG if name in LONG_FILES else FLAT)
@@ -92,3 +94,7 @@ def datasets(folder: Path) -> Iterator[Dataset]:
         if path.is_file() and {".csv", ".parquet"} & set(path.suffixes) and path.name != "published.csv":
             family = FLAT if path.parent == folder else LONG
             yield Dataset(path.name.partition(".")[0], path.resolve, family=family)
+    for config in sorted(folder.glob("databases/*.json")):
+        yield Dataset(
+            config.stem, config.with_suffix("").resolve, json.loads(config.read_text()), family=RELATED
+        )
