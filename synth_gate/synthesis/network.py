@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from synth_gate.arrays import Floats, Ints
+from synth_gate.space.kernel import kernel
 from synth_gate.synthesis.codec.column import Field
 from synth_gate.synthesis.tokens import Choose, Examples, Transitions
 
@@ -49,20 +50,29 @@ class Weights:
     """An array that Adam trains, with a decoupled penalty."""
 
     def __init__(self, values: Floats, penalty: Penalty = FREE) -> None:
-        self.values = values.astype(np.float32)
+        self.values = np.array(values, np.float32, order="C")
         self._penalty = penalty
-        self._mean, self._square = np.zeros_like(self.values), np.zeros_like(self.values)
+        self._mean, self._square = np.zeros((2, self.values.size), np.float32)
         self._steps = 0
 
     def descend(self, gradient: Floats, rate: float) -> None:
         self._steps += 1
-        self._mean += (1 - MOMENTUM) * (gradient - self._mean)
-        self._square += (1 - SCALE_MOMENTUM) * (gradient * gradient - self._square)
         unbiased = (1 - SCALE_MOMENTUM**self._steps) ** 0.5 / (1 - MOMENTUM**self._steps)
-        self.values *= max(0.0, 1 - rate * self._penalty.decay)
-        self.values -= rate * unbiased * self._mean / (np.sqrt(self._square) + 1e-6)
-        if pull := rate * self._penalty.threshold:
-            self.values -= self.values.clip(-pull, pull)
+        kept, pull = max(0.0, 1 - rate * self._penalty.decay), rate * self._penalty.threshold
+        _adam(self.values.ravel(), self._mean, self._square, gradient.ravel(), kept, rate * unbiased, pull)
+
+
+@kernel
+def _adam(
+    values: Floats, mean: Floats, square: Floats, gradient: Floats, kept: float, rate: float, pull: float
+) -> None:
+    """One step in one pass. A share of each value is `kept`, and it then moves by `pull` towards zero."""
+    for at in range(len(values)):
+        mean[at] += np.float32(1 - MOMENTUM) * (gradient[at] - mean[at])
+        square[at] += np.float32(1 - SCALE_MOMENTUM) * (gradient[at] * gradient[at] - square[at])
+        step = np.float32(rate) * mean[at] / (np.sqrt(square[at]) + np.float32(1e-6))
+        value = values[at] * np.float32(kept) - step
+        values[at] = value - min(max(value, np.float32(-pull)), np.float32(pull))
 
 
 class InputLayer:
@@ -108,6 +118,7 @@ class OutputLayer:
             self._transitions = Transitions(examples, field)
             self._prior = np.log(self._transitions.odds).astype(np.float32)
             self._near = _near_tokens(examples.fields[examples.given + field])
+            self._earlier = np.tri(examples.history, k=-1, dtype=np.bool_)[:, :, None]
             pointers = 2 * examples.history + len(self._near)
             self._pointing = Weights(np.zeros((pointers, size.units)), size.penalty)
             self._pointing_bias = Weights(np.zeros((pointers, 1)))
@@ -144,9 +155,8 @@ class OutputLayer:
 
     def _point(self, history: Ints) -> Ints:
         """Each pointer's place in the flat logits: the earlier tokens, the distinct ones, and near ones."""
-        distinct = history.copy()
-        for event in range(1, len(history)):
-            distinct[event, (history[:event] == history[event]).any(axis=0)] = len(self._features)
+        seen = ((history[:, None] == history) & self._earlier).any(axis=1)
+        distinct = np.where(seen, len(self._features), history)
         tokens = np.vstack([history, distinct, self._near[:, history[0]]]).astype(np.int64)
         return np.asarray(tokens * history.shape[1] + np.arange(history.shape[1]))
 
