@@ -197,8 +197,8 @@ def _count_holders(hashes: Hashes, rarities: Floats, block: Ints, real_rows: int
         holders[int(row >= real_rows), firsts[slot] - np.uint32(1)] += 1
     agreeing = two = across = rare_two = rare_across = 0
     for row in range(len(keys)):
-        real, is_rare = np.int64(holders[0, row]), np.int64(keys[row] & np.uint64(1))
-        is_two = np.int64(real + holders[1, row] == 2)
+        real, is_rare = int(np.int64(holders[0, row])), int(np.int64(keys[row] & np.uint64(1)))
+        is_two = int(real + holders[1, row] == 2)
         agreeing += real * (real - 1) // 2
         two, rare_two = two + is_two, rare_two + (is_two & is_rare)
         across, rare_across = across + (is_two & real), rare_across + (is_two & real & is_rare)
