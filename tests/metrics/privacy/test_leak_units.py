@@ -201,6 +201,41 @@ def test_noisy_children_are_found_under_fresh_parents_who_live_with_other_people
     assert listed["row"].n_unique() > 7000
 
 
+def payments(seed):
+    rng = np.random.default_rng(seed)
+    days = rng.integers(1, 40, (400, 9)).cumsum(axis=1).ravel()
+    return pl.DataFrame(
+        {
+            "account_id": 10_000 * seed + np.arange(400).repeat(9),
+            "paid": np.datetime64("2022-01-01") + days,
+            "amount": rng.lognormal(4, 1, 3600).round(2),
+        }
+    )
+
+
+def test_noisy_amounts_are_found_although_their_dates_moved_and_a_row_is_lost():
+    real, fresh, rng = payments(1), payments(2), np.random.default_rng(0)
+    taken = (real["amount"][:900] * pl.Series(rng.normal(1, 0.01, 900))).round(2)
+    leaky = fresh.with_columns(fresh["amount"].clone().scatter(np.arange(900), taken))
+    leaky = leaky.filter((pl.int_range(3600) % 9 != 6) | (pl.int_range(3600) >= 900))
+    assert copied(real, fresh).value == 0
+    assert copied(real, leaky).detail["people_copied"]["histories"] > 70
+    listed = explain(real, leaky).filter(metric="copied_rows")["row"]
+    assert (listed < 800).sum() > 500 and (listed >= 800).sum() < 80
+
+
+def test_noise_on_prices_that_everyone_pays_is_no_copy():
+    rng = np.random.default_rng(0)
+    prices = rng.lognormal(4, 1, 100).round(2)
+
+    def customers(seed, noise):
+        weeks = (rng.integers(91, size=(2000, 1)) + np.arange(9)).ravel()
+        paid = (prices[weeks] * rng.normal(1, noise, len(weeks))).round(2)
+        return pl.DataFrame({"account_id": 10_000 * seed + np.arange(2000).repeat(9), "amount": paid})
+
+    assert copied(customers(1, 0), customers(2, 0.01)).value == 0
+
+
 def test_runs_of_events_inside_fresh_people_are_found():
     real, fresh = visits(1), visits(2)
     early = (pl.int_range(pl.len()).over("patient_id") < 5) & (pl.col("patient_id") % 10_000 < 100)
