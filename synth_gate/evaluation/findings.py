@@ -29,9 +29,9 @@ def about_dataset(comparisons: Comparisons, shared: GroupResult) -> list[Finding
         notes.append(message("no_control_set"))
     if public := [name for name, side in comparisons.real.tables.items() if side.config.public]:
         notes.append(message("public_tables", tables=public))
-    if comparisons.several and not comparisons.config.relationships:
-        notes.append(message("no_relationships"))
     about = _unattacked(comparisons) + [_note(note) for note in notes]
+    if comparisons.several and not comparisons.config.relationships:
+        about.append(Finding("warning", "input", message=message("no_relationships")))
     return _of_blockers(shared) + shared.findings + about + _of_reading(comparisons)
 
 

@@ -115,11 +115,20 @@ class Relationship(Settings, frozen=True):
         return f"{self.child}.{'+'.join(self.columns)} → {self.parent}"
 
 
+class _Undeclared(tuple[Relationship, ...]):
+    def __reduce__(self) -> str:
+        return "UNDECLARED"
+
+
+# Empty like `relationships: []`, which says that there are none, but leaves them to inference.
+UNDECLARED: tuple[Relationship, ...] = _Undeclared()
+
+
 class Config(TableConfig, frozen=True):
     """The settings of a gate. One table's keys stand at the top level, or under its name in `tables`."""
 
     tables: dict[str, TableConfig] = {}
-    relationships: tuple[Relationship, ...] = ()
+    relationships: tuple[Relationship, ...] = UNDECLARED
     gate: Thresholds = Thresholds()
     accept: tuple[Waiver, ...] = ()
     synthesizer: str | None = None

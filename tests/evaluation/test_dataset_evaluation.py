@@ -193,7 +193,7 @@ def test_a_secret_of_one_table_is_found_in_the_text_of_another():
 
 
 def test_tables_without_a_relationship_are_scored_one_by_one():
-    evaluation = evaluate(REAL, FRESH, config={"tables": CONFIG["tables"]})
+    evaluation = evaluate(REAL, FRESH, config={"tables": CONFIG["tables"], "relationships": []})
     assert [score.key for score in evaluation.scores] == ["privacy", "quality", "utility"]
     assert (evaluation.referential, list(evaluation.table_scores)) == ([], list(REAL))
 

@@ -3,14 +3,17 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from synth_gate.io.databases.snapshot import DatabaseTable, as_database, read_database
 from synth_gate.io.databases.urls import Database
 from synth_gate.io.listing import Listing
 from synth_gate.io.locations import is_path
 from synth_gate.io.read import RawTable, Source, list_tables, read_table, reading, with_skipped
-from synth_gate.model.config import Config
+from synth_gate.model.config import UNDECLARED, Config
 from synth_gate.model.errors import InputError
 from synth_gate.tables.datasets.declared import declared_keys, named_as
+from synth_gate.tables.datasets.proposal import propose_keys
 from synth_gate.tables.datasets.schema import resolve
 
 UNNAMED = "table"
@@ -66,7 +69,12 @@ def read_dataset(source: Source, role: str, config: Config) -> RawDataset:
     declared = source.config if isinstance(source, RawDataset) else Config()
     if schema:
         declared = declared_keys(named_as(schema, tables))
-    return RawDataset(tables, resolve(config, declared, tables))
+    resolved = resolve(config, declared, tables)
+    if several and resolved.relationships is UNDECLARED:
+        # Judged one by one, related tables would pass with any number of orphans.
+        inferred = propose_keys(tables, resolved).relationships
+        resolved = resolve(replace(config, relationships=inferred), declared, tables)
+    return RawDataset(tables, resolved)
 
 
 def table_names(source: Source, config: Config) -> list[str]:

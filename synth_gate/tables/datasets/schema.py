@@ -38,7 +38,8 @@ def resolve(config: Config, declared: Config, tables: Mapping[str, RawTable]) ->
     entries = {name: _with_key_kinds(name, entries, links) for name in entries}
     cleared = {key: value for key, value in asdict(TableConfig()).items() if key not in (*INHERITED, "gate")}
     database = declared.database or config.database
-    return replace(config, **cleared, tables=entries, relationships=links, database=database)
+    known = links or config.relationships
+    return replace(config, **cleared, tables=entries, relationships=known, database=database)
 
 
 def _complete(

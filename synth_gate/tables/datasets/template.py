@@ -51,7 +51,7 @@ gate:
 
 def config_template(found: RawDataset, say: Callable[[Message], str]) -> str:
     """`say` puts a rule into words."""
-    dataset = read_dataset(found.tables, "real", propose_keys(found))
+    dataset = read_dataset(found.tables, "real", propose_keys(found.tables, found.config))
     config, keys = dataset.config, Keys(dataset.tables, dataset.config)
     columns, groupings = describe(dataset, keys)
     people = People(dataset.tables, keys, groupings)
