@@ -43,7 +43,8 @@ TEMPLATES: Templates = {
         "slightly changed numbers or one changed cell could have gone unseen."
     ),
     "smallest_leak_of_histories": Phrase(
-        "The smallest leak that this run could have seen is about {people} people copied with all their rows."
+        "The smallest leak that this run could have seen is about {people} people copied exactly, with all "
+        "their rows."
     ),
     "smallest_leak_unknown": Phrase(
         "The real rows are so few, or so often alike by chance, that a copy of some of them could have "
