@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import polars as pl
+
 from synth_gate.evaluation.verdict import describe
 from synth_gate.metrics import DEFINITIONS
 from synth_gate.metrics.comparison import Comparison
@@ -30,8 +32,8 @@ def about_dataset(comparisons: Comparisons, shared: GroupResult) -> list[Finding
     if public := [name for name, side in comparisons.real.tables.items() if side.config.public]:
         notes.append(message("public_tables", tables=public))
     about = _unattacked(comparisons) + [_note(note) for note in notes]
-    if comparisons.several and not comparisons.config.relationships:
-        about.append(Finding("warning", "input", message=message("no_relationships")))
+    if comparisons.several:
+        about += _unrelated(comparisons)
     return _of_blockers(shared) + shared.findings + about + _of_reading(comparisons)
 
 
@@ -55,6 +57,28 @@ def _unattacked(comparisons: Comparisons) -> list[Finding]:
         return []
     said = message("tables_not_attacked", tables=names) if comparisons.several else message("not_attacked")
     return [Finding("warning", NO_ATTACKS, message=said)]
+
+
+def _unrelated(comparisons: Comparisons) -> list[Finding]:
+    """A key that repeats refers to something, and without a relationship it can refer to anything."""
+    if not (links := comparisons.config.relationships):
+        return [Finding("warning", "input", message=message("no_relationships"))]
+    linked = {(link.child, column) for link in links for column in link.columns}
+    linked |= {(link.parent, column) for link in links for column in link.references}
+    columns = [
+        f"{name}.{column.name}"
+        for name, side in comparisons.real.tables.items()
+        for column in side.columns
+        if column.kind == "key" and not side.config.public and (name, column.name) not in linked
+        if _repeats(side.training.column(column.name).drop_nulls())
+    ]
+    said = message("keys_without_relationship", columns=columns)
+    return [Finding("warning", "input", message=said)] if columns else []
+
+
+def _repeats(keys: pl.Series) -> bool:
+    # A few repeats are faults of a table's own key.
+    return keys.n_unique() < 0.9 * len(keys)
 
 
 def _of_reading(comparisons: Comparisons) -> list[Finding]:

@@ -55,6 +55,65 @@ def test_of_two_tables_with_one_key_the_namesake_is_the_parent():
     assert links(tables) == ["addresses.customer_id → customers", "orders.customer_id → customers"]
 
 
+@pytest.mark.parametrize(
+    "table, column", [("tbl_customer", "customer_id"), ("people", "person_id"), ("Clients", "OldClientKey")]
+)
+def test_a_key_is_found_under_the_usual_names(table, column):
+    customers, orders = shop(1).values()
+    tables = {table: customers, "orders": orders.rename({"customer_id": column})}
+    assert links(tables) == [f"orders.{column} → {table}"]
+
+
+def test_codes_show_their_parent_under_any_name_and_a_counter_does_not():
+    customers, orders = shop(1).values()
+    orders = orders.rename({"customer_id": "payer_id"})
+    assert links({"customers": customers, "orders": orders}) == []
+    coded = {
+        "customers": customers.with_columns(id=pl.format("C-{}", "id")),
+        "orders": orders.with_columns(payer_id=pl.format("C-{}", "payer_id")),
+    }
+    assert links(coded) == ["orders.payer_id → customers"]
+
+
+@pytest.mark.parametrize("table", ["orders", "calls"])
+def test_a_customers_nth_order_refers_to_no_order(table):
+    tables = shop(1) | {"calls": shop(2)["orders"]}
+    tables[table] = tables[table].with_columns(order_number=pl.int_range(1, pl.len() + 1).over("customer_id"))
+    assert links(tables) == ["orders.customer_id → customers", "calls.customer_id → customers"]
+
+
+@pytest.mark.parametrize(
+    "table, found", [("employees", ["employees.manager_id → employees"]), ("projects", [])]
+)
+def test_only_people_have_their_manager_in_their_own_table(table, found):
+    rows = pl.DataFrame({"id": range(1, 101)}).with_columns(manager_id=pl.col("id") // 10 + 1)
+    assert links({table: rows, "rooms": pl.DataFrame({"area": [12, 30]})}) == found
+
+
+def test_tables_that_each_number_their_rows_are_unrelated():
+    assert links({name: t.select(pl.last(), row_id="id") for name, t in shop(1).items()}) == []
+
+
+def test_without_a_namesake_the_children_belong_to_the_fullest_table():
+    customers, orders = shop(1).values()
+    details = customers.rename({"id": "customer_id"})
+    tables = {"consent": details.drop("age"), "details": details, "orders": orders}
+    assert links(tables) == ["consent.customer_id → details", "orders.customer_id → details"]
+
+
+def test_repeated_ids_without_a_parent_get_a_warning():
+    def referred(seed):
+        tables = shop(seed)
+        tables["orders"] = tables["orders"].with_columns(client_id=pl.col("customer_id").shuffle(seed))
+        return tables
+
+    def warned(evaluation):
+        return [f.text.split()[0] for f in evaluation.findings if f.message.id == "keys_without_relationship"]
+
+    assert warned(evaluate(referred(1), referred(2))) == ["“orders.client_id”"]
+    assert warned(evaluate(shop(1), shop(2))) == []
+
+
 def test_a_declared_relationship_is_the_only_one():
     tables = shop(1) | {"calls": shop(1)["orders"]}
     declared = {"child": "calls", "columns": "customer_id", "parent": "customers", "references": "id"}

@@ -25,7 +25,8 @@ ORPHAN_RATE = Definition(
     "a join would lose them. Only 0 is green, because a database refuses even one orphan.",
     remedy="Generate the parent table first, and take each child's key from the parents that were generated. "
     "If every row is an orphan, check that the parent table is there and that both keys are written in the "
-    "same way.",
+    "same way. If the gate inferred a relationship that does not exist, list the true ones under "
+    "`relationships` in the config.",
     formula="The value is the number of child rows whose key is in no parent row, divided by the number of "
     "child rows. A key that holds a null refers to nothing, so it is no orphan. If the real data (training "
     "and control together) has orphans too, only the excess over its share counts, and an excess that chance "

@@ -13,8 +13,8 @@ TEMPLATES: Templates = {
         "that learns from the real rows, and learns too little from {columns}."
     ),
     "no_target": Phrase(
-        "No column to predict is set as the target, and no column of categories is suitable as one. To measure "
-        "utility, name a column under `target` in the config."
+        "No column to predict is set as the target, and no column of categories is suitable as one. To "
+        "measure utility, name a column under `target` in the config."
     ),
     "target_missing": Phrase("The synthetic table lacks “{target}”, the column to predict."),
     "target_constant": Phrase(

@@ -106,7 +106,17 @@ _NOTES: Templates = {
         "The columns {columns} are declared public, so they may repeat real values.",
         by="columns",
     ),
-    "no_relationships": Phrase("No relationship is declared, so the tables were scored one by one."),
+    "no_relationships": Phrase(
+        "No relationship between the tables is known, so they were scored one by one. If they are related, "
+        "say how under `relationships` in the config."
+    ),
+    "keys_without_relationship": Plural(
+        "{columns} is part of no known relationship, so nothing checked which rows it refers to. If it "
+        "refers to one of these tables, say so under `relationships` in the config.",
+        "{columns} are part of no known relationship, so nothing checked which rows they refer to. If they "
+        "refer to one of these tables, say so under `relationships` in the config.",
+        by="columns",
+    ),
     "table_too_small": Phrase(
         "The table is too small for attacks and models, so its rows and columns were compared directly."
     ),
