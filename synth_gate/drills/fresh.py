@@ -18,7 +18,7 @@ def without_control(trial: TrialData, rng: Generator) -> Planted:
 
 
 def undeclared(trial: TrialData, rng: Generator) -> Planted:
-    """The gate has to infer kinds and people from the training rows, and knows of no relationship."""
+    """The gate has to infer kinds, people and relationships from the training rows."""
     tables = {name: TableConfig(public=table.public) for name, table in trial.real.config.tables.items()}
     return Planted(trial.fresh, trial.real_input._replace(config=Config(tables=tables)))
 
