@@ -388,6 +388,12 @@ class Summary(_Equation):
 
     term: Total
 
+    def broken(self, frame: pl.DataFrame) -> pl.Series:
+        # A customer without orders has spent nothing, though SQL's sum is null.
+        if self.term.how == "sum" and self.term.family.path:
+            frame = frame.with_columns(frame[self.term.sql].fill_null(0))
+        return super().broken(frame)
+
     @property
     def message(self) -> Message:
         family, how, of = self.term.family, self.term.how, " × ".join(self.term.factors)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import combinations, islice, permutations
+from itertools import islice, permutations
 from typing import TypeVar
 
 import numpy as np
@@ -18,6 +18,7 @@ from synth_gate.tables.rules.context import Aggregate, Context, Path
 from synth_gate.tables.rules.related import Earlier, Family, Inherited, RelatedRule, Term, Total, numbers
 from synth_gate.tables.rules.rule import CONTRAST, DIRT, flagged
 from synth_gate.tables.rules.sql_names import child_name, parent_name
+from synth_gate.tables.rules.sums import likely_sums
 
 AnyTerm = TypeVar("AnyTerm", bound=Term)
 
@@ -238,12 +239,21 @@ class _Search:
     def _totals(self, names: Sequence[str], family: Family, summed: Sequence[str]) -> None:
         if not names:
             return
-        table, summed = self.context.tables[family.table(self.context)], summed[:MOST_SUMMED]
+        table = self.context.tables[family.table(self.context)]
         amounts = [name for name in summed if table.column(name).dtype != pl.Datetime]
         ways: tuple[Aggregate, ...] = ("min", "max", "avg")
-        terms = [Total(family, "count"), *(Total(family, "sum", (name,)) for name in amounts)]
-        terms += [Total(family, "sum", pair) for pair in combinations(amounts[:MOST_FACTORS], 2)]
-        terms += [Total(family, how, (n,)) for n in summed for how in ways if n in amounts or how != "avg"]
+        totals = {
+            name: self._tolerance(name)
+            for name in names[:MOST_PAIRED]
+            if self.column(name).dtype != pl.Datetime
+        }
+        terms = [Total(family, "count"), *likely_sums(self.context, family, totals, amounts, self.rng)]
+        terms += [
+            Total(family, how, (n,))
+            for n in summed[:MOST_SUMMED]
+            for how in ways
+            if n in amounts or how != "avg"
+        ]
         for name, term in self._agreeing(names, terms, rounded=True):
             # The least of some copies of a column is that column, and the copies are the children's rule.
             if term.how not in ways or self._spreads(term):

@@ -231,3 +231,25 @@ def test_a_parent_opens_and_closes_its_childrens_balance(column, table):
     assert not is_red(judged(real, fresh, STATEMENTS, table))
     fresh["accounts"] = swapped(fresh["accounts"], column, 0.4)
     assert is_red(judged(real, fresh, STATEMENTS, table))
+
+
+def spending(seed):
+    """Of the orders' 30 amounts, the last two make up what a customer has spent. A third have no order."""
+    rng = np.random.default_rng(seed)
+    buyers = np.arange(600).repeat(rng.poisson(1.1, 600))
+    orders = pl.DataFrame({f"x{at}": rng.integers(1, 90, len(buyers)) for at in range(30)})
+    spent = np.bincount(buyers, orders["x28"] * orders["x29"], 600)
+    return {
+        "customers": pl.DataFrame({"id": np.arange(600), "spent": spent}),
+        "orders": orders.with_columns(customer_id=buyers),
+    }
+
+
+def test_a_total_is_found_among_many_amounts_and_is_zero_without_children():
+    def impossible(synthetic):
+        return impossible_rows.measure(compare(spending(1), synthetic, table="customers")).metrics[0]
+
+    fresh = spending(2)
+    assert impossible(fresh).value == 0
+    spendthrifts = fresh["customers"].with_columns(pl.col("spent").replace(0, 1500))
+    assert is_red(impossible(fresh | {"customers": spendthrifts}))
