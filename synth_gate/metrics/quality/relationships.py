@@ -16,9 +16,18 @@ from synth_gate.model.bands import higher
 from synth_gate.model.evaluation import Metric
 from synth_gate.model.figures import Figure
 from synth_gate.model.messages import message
-from synth_gate.space.bins import WIDTH, coarse_codes, count_cells, dependence, fit_bins, shuffled_strength
+from synth_gate.space.bins import (
+    OTHER,
+    WIDTH,
+    coarse_codes,
+    count_cells,
+    dependence,
+    fit_bins,
+    shuffled_strength,
+)
 from synth_gate.space.encoding import Encoded
 from synth_gate.stats.intervals import ALPHA, Noise, noise_of
+from synth_gate.tables.columns.kinds import RARE_BELOW
 
 LOST = 0.25
 
@@ -36,8 +45,9 @@ RELATIONSHIPS_KEPT = Definition(
     "shuffles, sorts or fills columns one at a time. If one column is computed from another, leave it out "
     "of training and compute it afterwards.",
     formula="Numbers and dates are cut into tenths, and a value that fills a tenth gets its own bin. "
-    "Categories keep their ten commonest values. For a pair of columns, D is the table of their joint "
-    "shares minus the shares that they would have if they were unrelated. The pair's weight w is the "
+    "Categories keep their ten commonest values, unless fewer than 5 people hold one. For a pair of columns, "
+    "D is the table of their joint shares minus the shares that they would have if they were unrelated. "
+    "The pair's weight w is the "
     "sum of the absolute cells of the real D, written ‖D real‖₁. Another sample keeps 1 - Σ w·‖D real - "
     "D other‖₁ / Σ w², summed over the pairs.\n\n"
     "The real D comes from half of the real people, with at most 20,000 rows and no more than the "
@@ -256,9 +266,17 @@ def _by_person(table: Encoded) -> Encoded:
 
 
 def _binned_together(real: Encoded, synthetic: Encoded) -> list[Ints]:
-    """Deciles of a few real people fit those people better than any fresh ones, so both sides set them."""
+    """Bins that fresh people would fill as the real ones do.
+
+    Deciles of a few real people fit those people better than any others, so both sides set them. And a label
+    of a few people is their name, however many rows they have, so it gets no bin.
+    """
     columns = zip(real.axes, np.concatenate([real.values, synthetic.values], axis=1), strict=True)
     codes = np.stack([fit_bins(axis, values).codes(values) for axis, values in columns])
+    people = person_numbers(real)
+    for own in (own for axis, own in zip(real.axes, codes, strict=True) if axis.categorical):
+        holders = np.bincount(np.unique(people * WIDTH + own[: len(real)]) % WIDTH, minlength=WIDTH)
+        own[(holders < RARE_BELOW)[own] & (own < OTHER)] = OTHER
     return np.split(codes, [len(real)], axis=1)
 
 

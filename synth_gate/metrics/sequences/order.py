@@ -140,11 +140,15 @@ def _kept(patterns: list[LaggedCorrelations], sizes: tuple[int, float], tests: i
     """`sizes` are the real pairs of rows, and the synthetic ones as a share of those."""
     real = np.concatenate([pattern.real for pattern in patterns], axis=1)
     synthetic = np.concatenate([pattern.synthetic for pattern in patterns])
-    error = float(serial.jackknife_error(real @ real[0] / (real[0] @ real[0])))
+    slopes = real @ real[0] / (real[0] @ real[0])
     peaks = np.array([np.abs(pattern.real[0]).max() for pattern in patterns])
-    error = max(error, float(np.linalg.norm(peaks * serial.least_error(peaks, sizes[0])) / (peaks @ peaks)))
+    error = max(
+        float(serial.jackknife_error(slopes)) * t_correction(serial.jackknife_blocks(slopes), tests),
+        float(np.linalg.norm(peaks * serial.least_error(peaks, sizes[0])) / (peaks @ peaks))
+        * t_correction(len(real) - 1, tests),
+    )
     # The synthetic side's error is that of as many real rows, so that it cannot excuse itself.
-    error *= (1 + 1 / sizes[1]) ** 0.5 * t_correction(len(real) - 1, tests)
+    error *= (1 + 1 / sizes[1]) ** 0.5
     return Kept(share_kept(real[0], synthetic), normal_range(1.0, error, tests))
 
 

@@ -61,16 +61,21 @@ def correlations(side: OrderedRows, values: Floats, lag: int) -> Floats:
 
     The `values` are centred, so the n rows of a sequence sum to 0, and two random ones have the mean product
     -Σ x·y / n(n - 1). That is what shuffled rows would give, and it is taken off. Lag 0 is the same row.
+    It comes from all the rows, so paired rows that hardly vary get half of those rows' spread as their scale.
     """
     first, later = side.pairs(lag) if lag else (np.arange(len(side)),) * 2
     pairs = np.bincount(side.sequence[first], minlength=len(side.sizes)) * bool(lag)
     weights = (pairs / (side.sizes * (side.sizes - 1)).clip(min=1)).astype(np.float32)[side.sequence]
+    paired = (pairs / side.sizes.clip(min=1)).astype(np.float32)[side.sequence]
     products, squares = [], []
     for rows, own in zip(_slices(side, side.blocks), _slices(side, side.blocks[first]), strict=True):
         before, after = values[first[own]], values[later[own]]
         products.append(before.T @ after + (values[rows].T * weights[rows]) @ values[rows])
-        squares.append([np.einsum("ij,ij->j", part, part) for part in (before, after)])
-    spread = np.sqrt(_leave_one_out(np.array(squares, np.float64)).clip(min=1e-12))
+        squares.append(
+            [*(np.einsum("ij,ij->j", x, x) for x in (before, after)), paired[rows] @ values[rows] ** 2]
+        )
+    totals = _leave_one_out(np.array(squares, np.float64))
+    spread = np.sqrt(np.maximum(totals[:, :2], totals[:, 2:] / 2).clip(min=1e-12))
     found = _leave_one_out(np.array(products, np.float64)) / spread[:, 0, :, None] / spread[:, 1, None, :]
     varies = (spread[:, 0, :, None] > 1e-5) & (spread[:, 1, None, :] > 1e-5)
     return np.asarray(found.clip(-1, 1) * varies)
@@ -98,6 +103,13 @@ def lags_of(side: OrderedRows) -> list[int]:
 def jackknife_error(estimates: Floats) -> Floats:
     """The standard error of `estimates[0]`, from the others, which each leave one block out."""
     return np.asarray(estimates[1:].std(axis=0) * np.sqrt(len(estimates) - 2))
+
+
+def jackknife_blocks(estimates: Floats) -> float:
+    """How many blocks the jackknife's error is worth, by Satterthwaite. One or two can cause most of it."""
+    squares = (estimates[1:] - estimates[1:].mean()) ** 2
+    worth = 2 * squares.mean() ** 2 / max(float(squares.var()), 1e-300)
+    return len(squares) * min(1.0, max(float(worth), FEWEST_BLOCKS / len(squares)))
 
 
 def least_error(correlation: Floats, pairs: Ints | int) -> Floats:

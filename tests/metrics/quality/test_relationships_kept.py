@@ -137,3 +137,18 @@ def test_a_column_is_tried_even_when_600_other_pairs_are_more_dependent():
 def test_weak_relationships_leave_no_worst_column():
     real, fresh = (paired(seed, lambda x, noise: 0.15 * x + noise, rows=20_000) for seed in (0, 1))
     assert not worst_column(real, fresh).applicable
+
+
+def test_labels_of_single_people_are_no_relationship_that_fresh_people_could_keep():
+    def clubs(seed):
+        rng = np.random.default_rng(seed)
+        club = np.arange(60).repeat(np.where(np.arange(60) < 10, 100, 8))
+        labels = {
+            name: [f"{name} {seed}{'abcdefghij'[c % 10]}{'uvwxyz'[c // 10]}" for c in club] for name in "ab"
+        }
+        wins = rng.normal(size=len(club))
+        return pl.DataFrame({"club": club, "wins": wins, "losses": rng.normal(-wins, 0.3)} | labels)
+
+    config = {"person": "club", "columns": {"a": "categorical", "b": "categorical"}}
+    worst = relationships.measure(compare(clubs(1), clubs(2), **config)).metrics[1]
+    assert set(worst.detail["columns"]) == {"wins", "losses"} and not is_red(worst)

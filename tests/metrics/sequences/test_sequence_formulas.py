@@ -57,3 +57,15 @@ def test_the_kappa_of_one_value():
     side = OrderedRows(np.empty((0, 8)), np.arange(8), people, people)
     # The share is 3/8, and one person in four has a mixed pair: 1 - (1/4) / (2 × 3/8 × 5/8).
     assert spread_of(side, np.arange(8) < 3).kappa == pytest.approx(7 / 15)
+
+
+def test_a_stray_value_that_is_in_no_pair_is_no_perfect_memory():
+    side = one_sequence([0] * 19 + [1], np.append(np.arange(19.0), 30), period=1)
+    # The 18 pairs give 18 / 400, and shuffled rows minus as much. The scale is half of 18/20 × 19/20.
+    found = serial.autocorrelations(side, serial.centred(side, list(side.values)), 1)[0, 0]
+    assert found == pytest.approx(0.09 / 0.4275)
+
+
+def test_an_error_that_one_block_causes_is_worth_few_blocks():
+    assert serial.jackknife_blocks(np.array([0.0] + [-1, 1] * 20)) == 40
+    assert serial.jackknife_blocks(np.array([0.0] * 40 + [1])) == serial.FEWEST_BLOCKS
