@@ -30,14 +30,14 @@ GROUPS = {
     "Ecdat/SumHes Ecdat/Tuna Ecdat/Hdma mstate/ebmt2 wooldridge/jtrain3 "
     "stevedata/anes_prochoice crch/RainIbk modeldata/mlc_churn itsadug/simdat "
     "HSAUR/Forbes2000 openintro/ucla_f18 modeldata/tate_text openintro/mlb_teams "
-    "plyr/baseball dragracer/rpdr_contep modeldata/check_times",
+    "plyr/baseball dragracer/rpdr_contep modeldata/check_times tidyr/who2",
     "unseen": "dslabs/trump_tweets stevedata/Dee04 openintro/yrbss openintro/mn_police_use_of_force "
     "carData/Wells ISLR/Default Ecdat/DoctorAUS openintro/military mosaicData/TenMileRace "
     "gt/sp500 modeldata/hpc_data carData/Chile dslabs/polls_us_election_2016 "
     "wooldridge/happiness stevedata/nesarc_drinkspd stevedata/anes_partytherms",
-    "unseen/long": "tidyr/who2 nlme/bdf sampleSelection/RandHIE COUNT/rwm5yr AER/Municipalities "
+    "unseen/long": "nlme/bdf sampleSelection/RandHIE COUNT/rwm5yr AER/Municipalities "
     "mlmRev/guImmun carData/KosteckiDillon lme4/InstEval medicaldata/covid_testing "
-    "geepack/muscatine",
+    "geepack/muscatine stevedata/USFAHR wooldridge/school93_98 stevedata/wbd_example",
 }
 
 for group, names in GROUPS.items():

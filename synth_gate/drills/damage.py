@@ -90,6 +90,9 @@ def equal_families(trial: TrialData, rng: Generator) -> Planted:
     link, rows = _link(trial, rng)
     parents = trial.fresh[link.parent][list(link.references)]
     child = trial.fresh[link.child]
+    sizes = child[rows].group_by(link.columns).len("_children")["_children"].to_numpy()
+    if np.ptp(np.pad(sizes, (0, max(0, parents.height - len(sizes))))) <= 1:
+        raise CannotPlantError("All parents have about equally many children already.")
     # Children are reassigned in the order of their keys, so that many stay with their own parent.
     rows = rows[child[rows].select(pl.arg_sort_by(link.columns, maintain_order=True)).to_series().to_numpy()]
     keys = parents.sort(link.references)[np.arange(len(rows)) * parents.height // len(rows)]
