@@ -6,7 +6,7 @@ import msgspec
 
 from benchmarks.calibration import records
 from benchmarks.calibration.datasets import Dataset
-from synth_gate import load_config
+from synth_gate import InputError, load_config
 from synth_gate.drills import choose, drill
 from synth_gate.drills.cases import CASES
 from synth_gate.drills.partition import partition_people
@@ -28,14 +28,19 @@ def run(datasets: list[Dataset], out: Path, seeds: range, wanted: list[str], var
                 continue
             if dataset.name not in loaded:
                 loaded[dataset.name] = read_dataset(dataset.load(), "real", load_config(dataset.config))
-            result = drill(
-                loaded[dataset.name],
-                config=dataset.config,
-                seed=seed,
-                trials=1,
-                rows=dataset.rows,
-                cases=todo,
-            )
+            try:
+                result = drill(
+                    loaded[dataset.name],
+                    config=dataset.config,
+                    seed=seed,
+                    trials=1,
+                    rows=dataset.rows,
+                    cases=todo,
+                )
+            except InputError as error:
+                # A split can leave a small dataset with too few rows.
+                print(f"seed {seed}: {dataset.name} is left out. {error}", flush=True)
+                continue
             record = {"table": dataset.name, "seed": seed, "cases": todo, "rows": result.rows["real"]}
             record["family"] = dataset.family
             if seed == seeds.start:
