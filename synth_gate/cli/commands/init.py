@@ -33,6 +33,8 @@ def run(options: argparse.Namespace) -> int:
     from synth_gate.tables.datasets.template import config_template
 
     [real] = narrowed(options, "real")
-    write_atomically(path, config_template(read_dataset(real, "real", Config()), say).encode())
+    # The template infers the relationships, together with the primary keys.
+    dataset = read_dataset(real, "real", Config(relationships=()))
+    write_atomically(path, config_template(dataset, say).encode())
     print(f"Wrote {path}. Check its keys, column kinds and public tables, then pass it as --config.")
     return 0

@@ -108,8 +108,8 @@ def jackknife_error(estimates: Floats) -> Floats:
 def jackknife_blocks(estimates: Floats) -> float:
     """How many blocks the jackknife's error is worth, by Satterthwaite. One or two can cause most of it."""
     squares = (estimates[1:] - estimates[1:].mean()) ** 2
-    worth = 2 * squares.mean() ** 2 / max(float(squares.var()), 1e-300)
-    return len(squares) * min(1.0, max(float(worth), FEWEST_BLOCKS / len(squares)))
+    worth = 2 * len(squares) * float(squares.mean()) ** 2 / max(float(squares.var()), 1e-300)
+    return min(len(squares), max(worth, FEWEST_BLOCKS))
 
 
 def least_error(correlation: Floats, pairs: Ints | int) -> Floats:

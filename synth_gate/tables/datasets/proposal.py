@@ -78,11 +78,14 @@ def _parent(child: _Table, column: Column, tables: list[_Table]) -> _Table | Non
 
     if column.kind not in ("key", "categorical", "numeric"):
         return None
-    for parent in sorted((table for table in tables if _may_refer(child, column, table)), key=rank)[::-1]:
+    parents = [table for table in tables if _may_refer(child, column, table)]
+    if column.name in child.unique:
         # Two tables with the same unique key each hold the other's, and only one of them is the parent.
-        if (column.name not in child.unique or rank(parent) > rank(child)) and _holds(parent, child, column):
-            return parent
-    return None
+        parents = [parent for parent in parents if rank(parent) > rank(child)]
+    if not parents:
+        return None
+    values = _keys(child.raw, column.name)
+    return next((one for one in sorted(parents, key=rank, reverse=True) if _holds(one, values)), None)
 
 
 def _may_refer(child: _Table, column: Column, parent: _Table) -> bool:
@@ -99,12 +102,11 @@ def _may_refer(child: _Table, column: Column, parent: _Table) -> bool:
     return is_namesake or _naming(column, parent.name) > 0
 
 
-def _holds(parent: _Table, child: _Table, column: Column) -> bool:
+def _holds(parent: _Table, values: pl.Series) -> bool:
     assert parent.keys is not None
-    values = _keys(child.raw, column.name)
     if not len(values) or values.is_in(parent.keys.implode()).sum() < LEAST_CONTAINED * len(values):
         return False
-    if parent.counter is None or name_says(column.name, "key") or name_says(column.name, "glued key"):
+    if parent.counter is None or name_says(values.name, "key") or name_says(values.name, "glued key"):
         return True
     # A `visit_number` that stays low counts a patient's visits, and picks none among all visits.
     return bool((values.cast(pl.Float64, strict=False) >= parent.counter.median()).any())

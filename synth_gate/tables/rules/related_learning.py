@@ -242,22 +242,24 @@ class _Search:
         table = self.context.tables[family.table(self.context)]
         amounts = [name for name in summed if table.column(name).dtype != pl.Datetime]
         ways: tuple[Aggregate, ...] = ("min", "max", "avg")
-        totals = {
+        tolerances = {
             name: self._tolerance(name)
             for name in names[:MOST_PAIRED]
             if self.column(name).dtype != pl.Datetime
         }
-        terms = [Total(family, "count"), *likely_sums(self.context, family, totals, amounts, self.rng)]
+        terms = [Total(family, "count"), *likely_sums(self.context, family, tolerances, amounts, self.rng)]
         terms += [
             Total(family, how, (n,))
             for n in summed[:MOST_SUMMED]
             for how in ways
             if n in amounts or how != "avg"
         ]
-        for name, term in self._agreeing(names, terms, rounded=True):
+        for name, term in self._agreeing(names, terms, tolerances):
             # The least of some copies of a column is that column, and the copies are the children's rule.
             if term.how not in ways or self._spreads(term):
-                self._fix(related.Summary(name, term, self._as_numbers(name, term, self._tolerance(name))))
+                self._fix(
+                    related.Summary(name, term, self._as_numbers(name, term, tolerances.get(name, 0.0)))
+                )
 
     def _spreads(self, term: Total) -> bool:
         low, high = (replace(term, how=how).read(self.context) for how in ("min", "max"))
@@ -351,7 +353,7 @@ class _Search:
         return int(np.count_nonzero(np.bincount(self.people[flagged(rows)])))
 
     def _agreeing(
-        self, names: Sequence[str], terms: Iterable[AnyTerm], rounded: bool = False
+        self, names: Sequence[str], terms: Iterable[AnyTerm], tolerances: Mapping[str, float] | None = None
     ) -> Iterator[tuple[str, AnyTerm]]:
         """The columns and terms that are equal in most rows that have both, each column's best first."""
         if not names or not (terms := list(islice(terms, MOST_PAIRED))):
@@ -365,7 +367,7 @@ class _Search:
         for name in names[:MOST_PAIRED]:
             cells = self.column(name).gather(rows)
             gaps = np.abs(others - _comparable(cells))
-            agree = (gaps <= (self._tolerance(name) if rounded else 0)).sum(1)
+            agree = (gaps <= (tolerances or {}).get(name, 0)).sum(1)
             shares = agree / np.maximum(1, (gaps >= 0).sum(1)) * np.equal(dates, cells.dtype == pl.Datetime)
             for at in np.argsort(-shares, kind="stable")[: min(3, np.count_nonzero(shares >= MOSTLY))]:
                 yield name, terms[at]

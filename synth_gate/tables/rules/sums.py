@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import polars as pl
 
-from synth_gate.arrays import Floats
 from synth_gate.tables.rules.context import Context
 from synth_gate.tables.rules.related import Family, Total, numbers
+from synth_gate.tables.rules.rule import as_floats
 
 PROBED_FAMILIES, AGREEING = 40, 0.7
 MOST_AMOUNTS, MOST_SUMS = 100, 70
@@ -28,8 +28,9 @@ def likely_sums(
         return []
     table, amounts = context.tables[family.table(context)], amounts[:MOST_AMOUNTS]
     # A first column of ones makes the plain sums products too.
-    cells = np.nan_to_num(np.column_stack([np.ones(table.height), *map(_floats, map(table.column, amounts))]))
-    stated = np.column_stack([_floats(context.table.column(name)) for name in totals])
+    factors = (as_floats(numbers(table.column(name))) for name in amounts)
+    cells = np.nan_to_num(np.column_stack([np.ones(table.height), *factors]))
+    stated = np.column_stack([as_floats(numbers(context.table.column(name))) for name in totals])
     stated, tolerances = stated[held if family.path else first], np.array([*totals.values()])[:, None]
     left, right = np.triu_indices(cells.shape[1], 1)
     misses, filled = np.zeros((len(totals), len(left))), np.zeros((len(totals), 1))
@@ -43,7 +44,3 @@ def likely_sums(
         Total(family, "sum", tuple(amounts[n - 1] for n in (left[at], right[at]) if n))
         for at in np.sort(best)
     ]
-
-
-def _floats(cells: pl.Series) -> Floats:
-    return numbers(cells).cast(pl.Float64).to_numpy()
