@@ -132,7 +132,9 @@ def test_the_selected_groups_share_a_step_and_no_table_outlasts_the_run(gate, ma
 
     monkeypatch.setattr(Group, "parts", spy)
     assert materialize(gate).success
-    assert sorted(measured) == sorted(("g_metrics", group.name) for group in GROUPS)
+    # Quality has many short steps, so it starts last.
+    started = ["privacy", "text", "dates", "sequences", "utility", "referential", "quality"]
+    assert measured == [("g_metrics", name) for name in started]
     gc.collect()
     assert {(identity, real()) for identity, real in shared} == {(shared[0][0], None)}
     assert set(made(materialize(gate, "g/dates"))) == {"g/dates"}
