@@ -45,9 +45,9 @@ RELATIONSHIPS_KEPT = Definition(
     "shuffles, sorts or fills columns one at a time. If one column is computed from another, leave it out "
     "of training and compute it afterwards.",
     formula="Numbers and dates are cut into tenths, and a value that fills a tenth gets its own bin. "
-    "Categories keep their ten commonest values, unless fewer than 5 people hold one. For a pair of columns, "
-    "D is the table of their joint shares minus the shares that they would have if they were unrelated. "
-    "The pair's weight w is the "
+    "Categories keep their ten commonest values. Where people have several rows, at least 5 people must "
+    "hold such a value. For a pair of columns, D is the table of their joint "
+    "shares minus the shares that they would have if they were unrelated. The pair's weight w is the "
     "sum of the absolute cells of the real D, written ‖D real‖₁. Another sample keeps 1 - Σ w·‖D real - "
     "D other‖₁ / Σ w², summed over the pairs.\n\n"
     "The real D comes from half of the real people, with at most 20,000 rows and no more than the "
